@@ -7,12 +7,13 @@ use crate::check::links_of;
 use crate::files::{Files, folders, stem};
 use crate::link::{Definition, Link};
 use crate::module::Module;
-use crate::resolve::{Consulted, Resolver};
+use crate::resolve::{Consulted, Index, Resolver};
 
-/// Cloning copies two pointers, and clones share every analysis made before they part.
+/// Cloning copies three pointers, and clones share every analysis made before they part.
 #[derive(Clone, Debug, Default)]
 pub struct Project {
     files: Arc<Files>,
+    index: Arc<OnceLock<Index>>,
     analyses: Arc<BTreeMap<Arc<str>, Arc<OnceLock<Analysis>>>>,
 }
 
@@ -52,12 +53,17 @@ impl Project {
     /// Drops the analyses that looked at these stems. So go those not yet made that a clone
     /// shares, since it would fill them in from other files.
     fn forget(&mut self, stems: &[&str]) {
+        self.index = Arc::default();
         for analysis in Arc::make_mut(&mut self.analyses).values_mut() {
             let is_shared = Arc::strong_count(analysis) > 1;
             if analysis.get().map_or(is_shared, |made| made.consulted.includes_any(stems)) {
                 *analysis = Arc::default();
             }
         }
+    }
+
+    fn resolver(&self) -> Resolver<'_> {
+        Resolver::new(&self.files, &self.index)
     }
 
     pub fn module(&self, path: &str) -> Option<&Arc<Module>> {
@@ -75,7 +81,7 @@ impl Project {
             return &[];
         };
         let analysis = analysis.get_or_init(|| {
-            let mut resolver = Resolver::new(&self.files);
+            let mut resolver = self.resolver();
             let links = links_of(file, &mut resolver);
             Analysis { links, consulted: resolver.into_consulted() }
         });
@@ -102,13 +108,13 @@ impl Project {
 
     /// The other files that `path` imports, and those that define what it imports. Sorted.
     pub fn imports(&self, path: &str) -> Vec<String> {
-        let imported = self.files.get(path).map(|file| Resolver::new(&self.files).imported_files(file));
+        let imported = self.files.get(path).map(|file| self.resolver().imported_files(file));
         imported.into_iter().flatten().collect()
     }
 
     /// Where `f`, `Class` or `Class.member` of that file is defined; the module for an empty symbol.
     pub fn definition(&self, file: &str, symbol: &str) -> Option<Definition> {
-        let mut resolver = Resolver::new(&self.files);
+        let mut resolver = self.resolver();
         let origin = resolver.symbol(self.files.get(file)?, symbol)?;
         Some(resolver.definition(origin))
     }
@@ -116,7 +122,7 @@ impl Project {
     /// Whether a class has that member, inherited or not, or a function that parameter. `None` if
     /// the symbol is neither, or may have it unseen, through `**kwargs` or an unknown base.
     pub fn has_member(&self, file: &str, symbol: &str, member: &str) -> Option<bool> {
-        let mut resolver = Resolver::new(&self.files);
+        let mut resolver = self.resolver();
         let origin = resolver.symbol(self.files.get(file)?, symbol)?;
         resolver.has_member(&origin, member)
     }

@@ -103,7 +103,6 @@ impl Scorer {
                 project,
                 steps.collect(),
                 &start.task.contract,
-                &self.projects,
                 contents,
             )?);
         }

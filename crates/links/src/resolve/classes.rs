@@ -100,12 +100,15 @@ impl<'p> Resolver<'p> {
         Some(lineage)
     }
 
+    pub(super) fn base_value(&mut self, file: File<'p>, base: &'p Term) -> Value<'p> {
+        match base {
+            Term::Subscript(generic, _) => self.evaluate(file, generic),
+            _ => self.evaluate(file, base),
+        }
+    }
+
     fn ancestors_through(&mut self, file: File<'p>, base: &'p Term) -> Vec<Ancestor<'p>> {
-        let base = match base {
-            Term::Subscript(generic, _) => generic,
-            _ => base,
-        };
-        match self.evaluate(file, base) {
+        match self.base_value(file, base) {
             Value::Class(base) => self.lineage(base).to_vec(),
             Value::Library("enum", "IntEnum" | "StrEnum" | "IntFlag") => {
                 vec![Ancestor::Library(Base::Scalar), Ancestor::Library(Base::Enum)]

@@ -11,7 +11,7 @@ impl<'p> Resolver<'p> {
         let is_mapped = |base| matches!(base, Base::Declarative | Base::SqlModel);
         let takes_backrefs = matches!(*object, Value::Class(class) | Value::Instance(class) if self.has_base(class, is_mapped));
         // What a test assigns is there for that test alone.
-        self.all_files().filter(|file| *file == user || !file.is_test()).any(|file| {
+        self.storers_of(name).filter(|file| *file == user || !file.is_test()).any(|file| {
             let mut stores = file.module.foreign_stores.get(name).into_iter().flatten();
             (takes_backrefs && file.module.backrefs.iter().any(|backref| backref == name))
                 || stores.any(|target| {
@@ -55,11 +55,8 @@ impl<'p> Resolver<'p> {
     /// For each subclass, what it and its other bases have under that name.
     pub(crate) fn lookups_below(&mut self, class: ClassRef<'p>, name: &str) -> Vec<Lookup<'p>> {
         let own = self.lineage(class);
-        let classes = self
-            .all_files()
-            .flat_map(|file| (0..file.module.classes.len()).map(move |id| ClassRef { file, id }));
         let mut lookups = Vec::new();
-        for other in classes {
+        for other in self.descendants(class) {
             let lineage = self.lineage(other);
             if lineage.contains(&Ancestor::Project(class)) {
                 let added: Vec<_> =

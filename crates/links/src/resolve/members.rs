@@ -113,7 +113,7 @@ impl<'p> Resolver<'p> {
         }
         let fallback = self.member_value(object, "__getattr__");
         let value @ Value::Instance(_) = self.result_of(fallback) else { return None };
-        let is_supplied = self.all_files().any(|file| file.module.foreign_stores.contains_key(name))
+        let is_supplied = self.storers_of(name).any(|file| file.module.foreign_stores.contains_key(name))
             || self.lookups_below(class, name).iter().any(|lookup| matches!(lookup, Lookup::Found(_)));
         (!is_supplied).then_some(value)
     }

@@ -10,6 +10,7 @@ mod functions;
 mod generics;
 mod hooks;
 mod imports;
+mod index;
 mod library;
 mod members;
 mod names;
@@ -19,11 +20,13 @@ mod value;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::OnceLock;
 
-use crate::files::{File, Files};
+use crate::files::Files;
 use crate::module::Binding;
 pub(crate) use classes::{Ancestor, ClassRef};
 pub(crate) use imports::Located;
+pub(crate) use index::Index;
 pub(crate) use library::Base;
 pub(crate) use names::Resolution;
 pub(crate) use value::{Callable, Lookup, Origin, Value};
@@ -49,6 +52,7 @@ impl Consulted {
 /// Serves the analysis of one file, and remembers its answers for that long.
 pub(crate) struct Resolver<'p> {
     files: &'p Files,
+    index: &'p OnceLock<Index>,
     consulted: Consulted,
     depth: usize,
     steps: usize,
@@ -59,9 +63,10 @@ pub(crate) struct Resolver<'p> {
 }
 
 impl<'p> Resolver<'p> {
-    pub(crate) fn new(files: &'p Files) -> Self {
+    pub(crate) fn new(files: &'p Files, index: &'p OnceLock<Index>) -> Self {
         Self {
             files,
+            index,
             consulted: Consulted::default(),
             depth: 0,
             steps: 0,
@@ -91,12 +96,6 @@ impl<'p> Resolver<'p> {
             self.consulted.stems.insert(stem.to_owned());
         }
         self.files
-    }
-
-    /// Makes the analysis depend on every file, so it is only for confirming a mismatch.
-    fn all_files(&mut self) -> impl Iterator<Item = File<'p>> + use<'p> {
-        self.consulted.everything = true;
-        self.files.iter()
     }
 
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {

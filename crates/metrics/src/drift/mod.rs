@@ -36,7 +36,7 @@ pub fn drift_of(
 ) -> Result<Option<Drift>> {
     let projects = Projects::default();
     let steps = vec![(1, changes.iter().collect())];
-    measure(tree, || Ok(projects.start(tree, contents)?.0), steps, contract, &projects, contents)
+    measure(tree, || Ok(projects.start(tree, contents)?.0), steps, contract, contents)
 }
 
 /// `start` is called only if one of the changes is to a Python file.
@@ -45,7 +45,6 @@ pub(crate) fn measure(
     start: impl FnOnce() -> Result<Arc<Project>>,
     mut steps: Vec<StepChanges>,
     contract: &[ContractItem],
-    projects: &Projects,
     contents: &dyn Contents,
 ) -> Result<Option<Drift>> {
     set_aside::remove_round_trips(&mut steps);
@@ -61,7 +60,7 @@ pub(crate) fn measure(
     let mut contract = Contract::new(contract, &start);
     let mut current = Arc::clone(&start);
     for &(number, ref changes) in &steps {
-        if let Some(step) = projects.advance(&current, number, changes, contents)? {
+        if let Some(step) = projects::advance(&current, number, changes, contents)? {
             links.observe(&step);
             contract.observe(number, &step.after);
             current = Arc::new(step.after);

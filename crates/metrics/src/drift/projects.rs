@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use phasebench_language::is_test_file;
 use phasebench_language::python::is_python;
-use phasebench_links::{Module, Project};
+use phasebench_links::{Link, Module, Project};
 use phasebench_trace::{Change, Contents, Entry, FileKind, Hash, Result, Tree};
 
 use crate::cache::{self, Cache};
@@ -24,7 +25,7 @@ pub(super) struct Transition<'a> {
     pub(super) renames: BTreeMap<&'a str, &'a str>,
 }
 
-/// Makes projects, and remembers parsed modules and starting projects.
+/// Makes projects, and remembers the starting ones and their modules. An edited file is seldom seen twice.
 pub(crate) struct Projects {
     modules: Cache<Option<Arc<Module>>>,
     starts: Cache<Arc<Project>>,
@@ -54,50 +55,67 @@ impl Projects {
         let mut project = Project::new();
         let mut total = 0;
         for (path, entry) in tree.iter().filter(|(path, _)| is_python(path)) {
-            let (module, bytes) = self.module(entry, contents)?;
+            let (module, bytes) = self.starting_module(entry, contents)?;
             read(&mut project, path, module);
             total += bytes;
         }
         // Analysed now, the links are shared by every copy.
-        let _ = project.links().count();
+        for path in project.files() {
+            counted_links(&project, path);
+        }
         Ok((Arc::new(project), total))
     }
 
-    /// `None` if no Python file changed.
-    pub(super) fn advance<'a>(
+    fn starting_module(
         &self,
-        before: &'a Arc<Project>,
-        number: usize,
-        changes: &[&'a Change],
+        entry: &Entry,
         contents: &dyn Contents,
-    ) -> Result<Option<Transition<'a>>> {
-        let changes: Vec<_> = changes.iter().copied().filter(|change| is_python(&change.path)).collect();
-        if changes.is_empty() {
-            return Ok(None);
+    ) -> Result<(Option<Arc<Module>>, usize)> {
+        match entry.kind {
+            // A file may have the same content as a link's target.
+            FileKind::Symlink => parse(entry, contents),
+            _ => self.modules.get_or_insert_with(&entry.hash, || parse(entry, contents)),
         }
-        let renames = renames(&changes);
-        let mut after = Project::clone(before);
-        for change in &changes {
-            let path = change.path.as_str();
-            match (&change.after, renames.get(path)) {
-                (None, _) => after.remove(path),
-                (Some(_), Some(old)) => read(&mut after, path, before.module(old).cloned()),
-                (Some(entry), None) => read(&mut after, path, self.module(entry, contents)?.0),
-            }
-        }
-        let changed = changes.iter().map(|change| change.path.as_str()).collect();
-        Ok(Some(Transition { number, before, after, changed, renames }))
     }
+}
 
-    fn module(&self, entry: &Entry, contents: &dyn Contents) -> Result<(Option<Arc<Module>>, usize)> {
-        if entry.kind == FileKind::Symlink {
-            return Ok((None, 0));
-        }
-        self.modules.get_or_insert_with(&entry.hash, || {
-            let source = contents.text(&entry.hash)?;
-            Ok((Module::parse(&source).map(Arc::new), source.len()))
-        })
+/// `None` if no Python file changed.
+pub(super) fn advance<'a>(
+    before: &'a Arc<Project>,
+    number: usize,
+    changes: &[&'a Change],
+    contents: &dyn Contents,
+) -> Result<Option<Transition<'a>>> {
+    let changes: Vec<_> = changes.iter().copied().filter(|change| is_python(&change.path)).collect();
+    if changes.is_empty() {
+        return Ok(None);
     }
+    let renames = renames(&changes);
+    let mut after = Project::clone(before);
+    for change in &changes {
+        let path = change.path.as_str();
+        match (&change.after, renames.get(path)) {
+            (None, _) => after.remove(path),
+            (Some(_), Some(old)) => read(&mut after, path, before.module(old).cloned()),
+            (Some(entry), None) => read(&mut after, path, parse(entry, contents)?.0),
+        }
+    }
+    let changed = changes.iter().map(|change| change.path.as_str()).collect();
+    Ok(Some(Transition { number, before, after, changed, renames }))
+}
+
+/// What a test file uses is no drift, so it is never analysed.
+pub(super) fn counted_links<'a>(project: &'a Project, path: &str) -> &'a [Link] {
+    if is_test_file(path) { &[] } else { project.links_of(path) }
+}
+
+/// With the size of its source.
+fn parse(entry: &Entry, contents: &dyn Contents) -> Result<(Option<Arc<Module>>, usize)> {
+    if entry.kind == FileKind::Symlink {
+        return Ok((None, 0));
+    }
+    let source = contents.text(&entry.hash)?;
+    Ok((Module::parse(&source).map(Arc::new), source.len()))
 }
 
 /// A file that doesn't parse keeps its last good reading. If it never had one, nothing is missing from it.

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use phasebench_language::is_test_file;
 use phasebench_links::{Definition, Link, LinkKey, Project, Use};
 
 use super::Drift;
 use super::mend::Authorship;
-use super::projects::Transition;
+use super::projects::{Transition, counted_links};
 use crate::DriftedLink;
 
 pub(super) struct Tracker<'a> {
@@ -58,10 +57,10 @@ impl<'a> Tracker<'a> {
         for file in files {
             let old_name = step.renames.get(file).copied().unwrap_or(file);
             let mut links = BTreeMap::<_, Sides>::new();
-            for link in step.before.links_of(old_name).iter().filter(|_| !is_test_file(old_name)) {
+            for link in counted_links(step.before, old_name) {
                 links.entry(target(link)).or_default().before = Some(link);
             }
-            for link in step.after.links_of(file).iter().filter(|_| !is_test_file(file)) {
+            for link in counted_links(&step.after, file) {
                 links.entry(target(link)).or_default().after = Some(link);
             }
             for (target, sides) in links.into_iter().filter(|(_, sides)| sides.before != sides.after) {
