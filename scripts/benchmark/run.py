@@ -6,6 +6,7 @@ import json
 import statistics
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ PACKAGES = {
 }
 BUSY = ["-n", "50", "-c", "10"]
 WIDE = ["-n", "200", "-c", "200", "--latency-ms", "500"]
+EPISODES = {"alike": [], "different": ["--differ"]}
 
 
 def interpreter(peer: str) -> str:
@@ -44,19 +46,21 @@ def main() -> None:
     parser.add_argument("peers", nargs="*", default=["bench", *PACKAGES, "bare"])
     parser.add_argument("--bench", default="target/release/bench", help="the binary to measure")
     parser.add_argument("--rounds", type=int, default=3, help="each figure is the median of so many")
+    parser.add_argument("--episodes", nargs="+", choices=EPISODES, default=list(EPISODES))
     args = parser.parse_args()
     pythons = {peer: interpreter(peer) for peer in args.peers}
-    print("| | CPU ms a step | With the rest of the machine | Wall over ideal | Peak MiB |")
-    print("|---|---|---|---|---|")
-    for peer, python in pythons.items():
+    print("| | Episodes | CPU ms a step | With the rest of the machine | Wall over ideal | Peak MiB |")
+    print("|---|---|---|---|---|---|")
+    for (peer, python), kind in product(pythons.items(), args.episodes):
         busy, wide = (
-            [measure(peer, python, args.bench, load) for _ in range(args.rounds)] for load in (BUSY, WIDE)
+            [measure(peer, python, args.bench, load + EPISODES[kind]) for _ in range(args.rounds)]
+            for load in (BUSY, WIDE)
         )
         own = statistics.median(run["cpu_ms_per_step"] for run in busy)
         whole = statistics.median(1000 * (run["cpu_s"] + run["other_cpu_s"]) / run["calls"] for run in busy)
         wall = statistics.median(run["wall_s"] / run["ideal_s"] for run in wide)
         memory = statistics.median(run["peak_rss_mib"] for run in wide)
-        print(f"| {peer} | {own:.1f} | {whole:.1f} | {wall:.2f}× | {memory:.0f} |", flush=True)
+        print(f"| {peer} | {kind} | {own:.1f} | {whole:.1f} | {wall:.2f}× | {memory:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,30 +3,18 @@
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from itertools import pairwise
 from pathlib import Path
 
+import standin
+from usage import usage_of
 from workload import TASK, make_fixture
 
 STARTS = ["--help", "list", "run -m anthropic/claude-sonnet-5 --dry-run"]
 TASKS = 100
 LARGE_FILES = 20_000
-
-
-def timed(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak MiB."""
-    started = time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return time.monotonic() - started, usage.ru_maxrss / 1024
 
 
 def write_task(scratch: Path, number: int) -> Path:
@@ -43,14 +31,9 @@ def write_task(scratch: Path, number: int) -> Path:
 def record(bench: str, scratch: Path, arms: str) -> Path:
     """Runs the workload on the tasks, with an arm named after each letter."""
     (scratch / "bench.yaml").write_text(json.dumps({"arms": [{"name": name} for name in arms]}))
-    standin = [sys.executable, str(Path(__file__).with_name("standin.py"))]
-    with subprocess.Popen(standin, stdout=subprocess.PIPE) as server:
-        try:
-            url = f"http://127.0.0.1:{int(server.stdout.readline() if server.stdout else 0)}/v1"
-            flags = ["--tasks", f"{scratch}/tasks", "-c", f"{scratch}/bench.yaml", "-o", f"{scratch}/run"]
-            timed([bench, "run", "-m", "openai/standin", "--base-url", url, *flags])
-        finally:
-            server.kill()
+    with standin.running("--differ") as port:
+        flags = ["--tasks", f"{scratch}/tasks", "-c", f"{scratch}/bench.yaml", "-o", f"{scratch}/run"]
+        usage_of([bench, "run", "-m", "openai/standin", "--base-url", f"http://127.0.0.1:{port}/v1", *flags])
     return scratch / "run"
 
 
@@ -86,7 +69,7 @@ def main() -> None:
     parser.add_argument("--bench", default="target/release/bench", help="the binary to measure")
     bench = parser.parse_args().bench
     for arguments in STARTS:
-        seconds = statistics.median(timed([bench, *arguments.split()])[0] for _ in range(11))
+        seconds = statistics.median(usage_of([bench, *arguments.split()]).seconds for _ in range(11))
         print(f"{1000 * seconds:6.0f} ms  bench {arguments}")
     with tempfile.TemporaryDirectory() as scratch:
         time_steps_in_a_large_repository(bench, Path(scratch, "large"))
@@ -96,7 +79,7 @@ def main() -> None:
         for repeats in (5, 50):
             repeat(run, repeats)
             for command in ("score", "report"):
-                seconds, peak = timed([bench, command, str(run)])
+                seconds, _, peak = usage_of([bench, command, str(run)])
                 print(f"{seconds:6.1f} s  {peak:4.0f} MiB  bench {command}, {2 * TASKS * repeats} episodes")
 
 
