@@ -205,8 +205,7 @@ impl Runner {
 
 /// Counts what is already spent, and returns the places of the episodes that have no grade.
 fn count_spent_and_find_pending(folder: &RunFolder, budget: &RunBudget) -> Result<Vec<usize>> {
-    budget.open_overhead_log(&folder.path().join("overhead.jsonl"))?;
-    budget.count_verdicts(folder)?;
+    budget.open(folder)?;
     let mut pending = Vec::new();
     for (place, key) in in_running_order(folder.manifest()).iter().enumerate() {
         let trace = folder.trace(&key.id())?;

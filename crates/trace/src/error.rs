@@ -17,6 +17,8 @@ pub enum Error {
     NewerFormat { path: PathBuf, found: u64 },
     #[error("{} is damaged: {cause}. Restore it from a copy, or run again into a new folder", path.display())]
     Damaged { path: PathBuf, cause: String },
+    #[error("{} is damaged: {cause}. Mend or delete the line", path.display())]
+    DamagedLine { path: PathBuf, cause: String },
     #[error("{} is in use by another bench process. Wait for it, or choose another --out", .0.display())]
     Locked(PathBuf),
 }

@@ -75,7 +75,7 @@ impl RunFolder {
 
     /// The file of paid requests that no trace holds.
     pub fn overhead_path(&self) -> PathBuf {
-        self.path.join("overhead.jsonl")
+        self.path.join(if self.episodes == EPISODES { "overhead.jsonl" } else { "forks-overhead.jsonl" })
     }
 
     pub fn trace_path(&self, episode: &str) -> PathBuf {

@@ -17,6 +17,7 @@ mod own_results;
 mod own_tools;
 mod reply;
 mod rubric;
+mod spend;
 mod stages;
 mod states;
 mod task;

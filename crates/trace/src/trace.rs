@@ -40,6 +40,15 @@ impl Trace {
         self.events().filter_map(|event| if let Event::ModelCall(call) = event { Some(call) } else { None })
     }
 
+    /// The dollars of each reply, and of each time that the judge of corrections was asked.
+    pub fn payments(&self) -> impl Iterator<Item = f64> {
+        self.events().filter_map(|event| match event {
+            Event::ModelCall(call) => call.cost_usd,
+            Event::Judgement(judgement) => judgement.cost_usd,
+            _ => None,
+        })
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.events().filter_map(|event| if let Event::Step(step) = event { Some(step) } else { None })
     }

@@ -88,6 +88,22 @@ fn the_checks_of_earlier_runs_count_and_a_torn_line_is_dropped() {
 }
 
 #[test]
+fn a_merged_run_counts_each_shards_overhead_once() {
+    let project = Project::new();
+    project.add_task("t2", "debug");
+    // Each check costs $0.10.
+    let server = Server::start_with_check(|| say("ok").usage(40_000, 0), capable);
+    for shard in [1, 2] {
+        project.run(&server, &format!("{MODEL} -s react --shard {shard}/2 -o s{shard}")).exits(0);
+    }
+    for merge in ["s1 s2 -o out", "s1 s2 -o out", "out -o copy"] {
+        project.bench(&format!("merge {merge}")).exits(0).says("requests outside any episode: $0.200");
+    }
+    let more = format!("{MODEL} -s react --repeats 2 --budget 0.2");
+    project.run(&server, &more).exits(1).says("$0.2000 of it on checks");
+}
+
+#[test]
 fn a_budget_is_kept_through_openrouter_where_the_makers_price_holds() {
     let project = Project::new();
     let server = Server::start(capable);

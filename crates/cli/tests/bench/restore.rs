@@ -168,7 +168,7 @@ fn what_a_discarded_attempt_cost_counts_towards_the_budget_and_not_the_arm() {
     });
     let run = |more: &str| project.run(&server, &format!("{FLAGS} -m openai/gpt-4o -j 1 {more}"));
     run("").exits(1);
-    run("").exits(0).says(AFRESH);
+    run("").exits(0).says(AFRESH).says("spent $0.751").says("started afresh: $0.250");
     assert_eq!(project.columns("cost_usd"), ["0.5"]);
     run("--repeats 2 --budget 0.9").exits(1).says("$0.75");
     assert_eq!(server.requests().len(), 4);

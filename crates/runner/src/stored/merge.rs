@@ -32,6 +32,7 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<(RunFolder, RunLock, Vec<
         let from = folder.forks();
         let to = joined.forks();
         for (from, to) in [(folder, &joined), (&from, &to)] {
+            to.absorb_overhead(from, shard_of(folder).index)?;
             for (key, result) in from.rubric_results()? {
                 to.write_rubric_result(key, result)?;
             }

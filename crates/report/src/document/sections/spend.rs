@@ -37,8 +37,18 @@ fn total(subject: Subject) -> String {
         }
         parts.push(say!(words, "spend.part", name = subject.arm(&arm.name), spent));
     }
+    let OtherSpend { judges, overhead, discarded, discarded_tokens } = run.other_spend;
+    let discarded = if in_dollars.is_some() { discarded } else { discarded_tokens };
+    if discarded > 0.0 {
+        total += discarded;
+        parts.push(say!(
+            words,
+            "spend.part",
+            name = say!(words, "spend.discarded"),
+            spent = amount(discarded)
+        ));
+    }
     // These can't be divided among the arms.
-    let OtherSpend { judges, overhead } = run.other_spend;
     for (name, dollars) in [("spend.judges", judges), ("spend.overhead", overhead)] {
         if dollars > 0.0 && run.arms_left_out.is_empty() {
             total += if in_dollars.is_some() { dollars } else { 0.0 };

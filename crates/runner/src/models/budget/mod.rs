@@ -2,13 +2,12 @@
 
 mod overhead;
 
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::Result;
 use futures::future::BoxFuture;
 use phasebench_model::{Bill, Budget};
-use phasebench_trace::{Event, RunFolder, Trace};
+use phasebench_trace::{RunFolder, Trace};
 use tokio::sync::Notify;
 
 use overhead::OverheadLog;
@@ -55,11 +54,7 @@ impl RunBudget {
 
     /// Counts what an episode cost before a resume.
     pub(crate) fn count(&self, trace: &Trace) {
-        let replies = trace.model_calls().map(|call| call.cost_usd);
-        // A judge that was asked again was paid again.
-        let judged =
-            trace.events().map(|event| if let Event::Judgement(it) = event { it.cost_usd } else { None });
-        for cost in replies.chain(judged).flatten() {
+        for cost in trace.payments() {
             self.accounts().pay(cost);
         }
     }
@@ -72,19 +67,13 @@ impl RunBudget {
         Ok(())
     }
 
-    /// Counts what the judge of answers cost before a resume.
-    pub(crate) fn count_verdicts(&self, folder: &RunFolder) -> Result<()> {
-        let costs = folder.rubric_results()?.into_iter().filter_map(|(_, result)| result.cost_usd);
-        self.accounts().spent += costs.sum::<f64>();
-        Ok(())
-    }
-
-    /// Counts the overhead from before a resume, and records all later overhead in the same file.
-    pub(crate) fn open_overhead_log(&self, path: &Path) -> Result<()> {
+    /// Counts the judge of answers and the overhead from before a resume, and records all later overhead there.
+    pub(crate) fn open(&self, folder: &RunFolder) -> Result<()> {
+        folder.mend_overhead()?;
         let mut accounts = self.accounts();
-        let earlier = accounts.overhead_log.open(path)?;
-        accounts.pay_overhead(earlier);
-        Ok(())
+        accounts.spent += folder.verdicts_usd()?;
+        accounts.pay_overhead(folder.overhead_usd()?);
+        accounts.overhead_log.open(folder.overhead_path())
     }
 
     /// None means to wait for the calls in flight. Few come near their most, so only a lone call gets less.

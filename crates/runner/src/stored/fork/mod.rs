@@ -113,12 +113,11 @@ impl Forker {
         for slot in &slots {
             budget.count_discarded(&outline.origin.folder.forks(), &slot.id)?;
         }
-        budget.open_overhead_log(&outline.origin.folder.path().join("forks-overhead.jsonl"))?;
         slots.retain(|slot| !slot.is_done());
         let Outline { origin, spec, points, .. } = outline;
         let folder = origin.folder.forks();
         let blobs = origin.folder.blobs();
-        budget.count_verdicts(&folder)?;
+        budget.open(&folder)?;
         let mut judge = None;
         let mut ready_tasks = ReadyTasks::default();
         let mut pending = Vec::new();
