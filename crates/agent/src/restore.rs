@@ -54,6 +54,9 @@ impl Restorer {
     /// Does what the records did, after any earlier ones. Returns how the files differ from the recorded ones, which
     /// is in times and the like.
     pub async fn restore(&mut self, records: &[Record]) -> Result<Vec<Change>, HarnessError> {
+        if records.iter().any(|record| matches!(record.event, Event::Step(_))) {
+            self.workspace().watch_jobs();
+        }
         for record in records {
             let changes = self.repeat(record).await?;
             self.actual = net_changes(self.actual.iter().chain(&changes));
@@ -110,10 +113,10 @@ impl Restorer {
 
     fn check_files(&mut self) -> Result<Vec<Change>, HarnessError> {
         let differences = net_changes(undone(&self.recorded).iter().chain(&self.actual));
+        let has_jobs = !differences.is_empty() && self.workspace().has_jobs();
         for Change { path, before, after } in &differences {
             let differs =
                 |how: &str| HarnessError::Diverged(format!("when the commands ran again, {path} {how}"));
-            let has_jobs = self.workspace().has_jobs();
             let (recorded, now) = match (before, after) {
                 (Some(recorded), Some(now)) if recorded.kind == now.kind => (recorded, now),
                 (None, _) if has_jobs => continue,

@@ -35,6 +35,7 @@ pub use own_files::OwnFiles;
 pub use phasebench_disk::Scratch;
 pub use phasebench_sandbox::{
     CommandLimits, HostedProgram, Lost, Output, Overgrown, Printed, Quota, Sandbox, SandboxKind, Served,
+    quoted,
 };
 pub use program::{Program, ProgramSpec, hash_program_files};
 pub use refusal::Refusal;

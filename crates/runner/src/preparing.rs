@@ -9,6 +9,7 @@ use phasebench_task::Prepared;
 
 use crate::episode::Context;
 use crate::ready_task::ReadyTask;
+use crate::stored::rebuild::as_it_ran;
 
 impl Context {
     /// The task, which is fetched and tried first if it has an image and has just come up.
@@ -27,22 +28,11 @@ impl Context {
             spec.tasks.iter().position(|task| task.id == id).context("it is not among the run's tasks")?;
         let task = &spec.tasks[place];
         let ready = async {
-            let earlier = if task.has_image() { self.earlier_image(id)? } else { None };
             let prepared =
-                task.pinned_to(earlier).prepare(cache, sandbox, &|text| observer.notice(text)).await?;
+                as_it_ran(task, folder)?.prepare(cache, sandbox, &|text| observer.notice(text)).await?;
             ReadyTask::new(spec, task, &spec.facts[place], prepared, folder).await
         };
         ready.await.with_context(|| format!("task {id}"))
-    }
-
-    /// A tag may move between a task's episodes, which must all have the same image.
-    fn earlier_image(&self, id: &str) -> Result<Option<String>> {
-        for key in self.folder.manifest().episodes().filter(|key| key.task.id == id) {
-            if let Some(trace) = self.folder.trace(&key.id())? {
-                return Ok(trace.start().image.clone());
-            }
-        }
-        Ok(None)
     }
 
     /// Tries each task's check, so that a broken one is found before its episodes are paid for.

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use phasebench_disk::At;
 
 use crate::access::is_system_path;
+use crate::bash::quoted;
 use crate::users::output;
 
 /// This machine's files lie below it, at their own paths.
@@ -83,13 +84,13 @@ fn lend_to(environment: &Path, own: &Path, lent: &mut Lent) -> Result<()> {
         }
     }
 
-    let quoted = |path: &Path| format!("'{}'", inside(path).to_string_lossy().replace('\'', r"'\''"));
-    let search: Vec<String> = libraries.iter().map(|folder| quoted(folder)).collect();
+    let word = |path: &Path| quoted(&inside(path).to_string_lossy());
+    let search: Vec<String> = libraries.iter().map(|folder| word(folder)).collect();
     let launcher = format!(
         "#!/bin/sh\nexec {} --library-path {} --argv0 \"$0\" {} \"$@\"\n",
-        quoted(&loader),
+        word(&loader),
         search.join(":"),
-        quoted(&python)
+        word(&python)
     );
     copy_programs(&environment.join("bin"), &own.join("bin"), &launcher).at(own)?;
     let settings = fs::read_to_string(environment.join(SETTINGS))?;

@@ -45,6 +45,7 @@ mod users;
 mod watchdog;
 
 pub use access::is_system_path;
+pub use bash::quoted;
 pub use cores::Sharing;
 pub use engine::{Engine, ImageDetails};
 pub use hosted::{HostedProgram, Printed};

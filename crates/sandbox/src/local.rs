@@ -24,7 +24,7 @@ use crate::policy::Policy;
 use crate::process::{Leftovers, Process};
 use crate::root::Root;
 use crate::session::{Output, Session, ShellCommand, Spawn};
-use crate::shell::Shell;
+use crate::shell::{Shell, Started};
 use crate::spec::Spec;
 
 pub(crate) struct LocalSession {
@@ -35,6 +35,7 @@ pub(crate) struct LocalSession {
     /// Holds at most one.
     starting: JoinSet<Result<Shell>>,
     shell: Option<Shell>,
+    watches_jobs: bool,
     /// With the files that it was mounted from.
     image: Option<(Arc<Mounted>, Root)>,
     leftovers: Leftovers,
@@ -51,6 +52,7 @@ impl LocalSession {
             layout,
             starting: JoinSet::new(),
             shell: None,
+            watches_jobs: false,
             image: None,
             leftovers: Leftovers::default(),
             folder: Some(folder),
@@ -96,7 +98,7 @@ impl LocalSession {
         // The shell is held here meanwhile, so that cancelling this future ends the command.
         let mut old = self.shell.take();
         let started = match &mut old {
-            Some(shell) => shell.begin(command.runnable()).await?,
+            Some(shell) => self.begin(shell, &command).await?,
             None => None,
         };
         let (mut shell, started) = match (old, started) {
@@ -104,7 +106,7 @@ impl LocalSession {
             (ended, _) => {
                 notice = ended.map(|shell| shell.exit_notice()).transpose()?.unwrap_or_default();
                 let mut shell = self.start_shell().await?;
-                let started = shell.begin(command.runnable()).await?;
+                let started = self.begin(&mut shell, &command).await?;
                 (shell, started.context("the sandbox ended as soon as it had started")?)
             }
         };
@@ -120,6 +122,13 @@ impl LocalSession {
         output.text.insert_str(0, &notice);
         self.shell = shell.is_alive().then_some(shell);
         Ok(output)
+    }
+
+    async fn begin(&self, shell: &mut Shell, command: &ShellCommand<'_>) -> Result<Option<Started>> {
+        if self.watches_jobs {
+            shell.count_own_processes();
+        }
+        shell.begin(command.runnable()).await
     }
 
     async fn running_shell(&mut self) -> Result<&Shell> {
@@ -181,6 +190,10 @@ impl Session for LocalSession {
 
     fn end_processes(&mut self) {
         self.shell = None;
+    }
+
+    fn watch_jobs(&mut self) {
+        self.watches_jobs = true;
     }
 
     fn has_jobs(&self) -> bool {

@@ -42,6 +42,9 @@ pub trait Session: Send + Sync {
     /// Ends the commands' processes, and waits for that. The next command gets a new sandbox.
     fn end_processes(&mut self);
 
+    /// Call it before the first command, if [`Self::has_jobs`] will be asked. It costs a look at every process.
+    fn watch_jobs(&mut self) {}
+
     /// Whether anything that a command started may still be running.
     fn has_jobs(&self) -> bool {
         true

@@ -41,7 +41,7 @@ pub(crate) struct Shell {
     socket: std::os::unix::net::UnixStream,
     commands: u64,
     /// Before the first command: its own, and those of its services.
-    own_processes: usize,
+    own_processes: Option<usize>,
     /// Waiting for a command, as far as we know.
     idle: bool,
 }
@@ -78,12 +78,12 @@ impl Shell {
         socket.set_nonblocking(true)?;
         let stream = BufReader::with_capacity(256, UnixStream::from_std(socket.try_clone()?)?);
         let channel = Channel { stream, partial: Vec::new() };
-        let mut shell = Self { launch, process, channel, socket, commands: 0, own_processes: 0, idle: false };
+        let mut shell =
+            Self { launch, process, channel, socket, commands: 0, own_processes: None, idle: false };
         let mut reason = "it gave no reason".to_owned();
         while let Ok(Some(line)) = timeout(REPLY_TIMEOUT, shell.channel.reply()).await {
             if line == "ready" {
                 shell.idle = true;
-                shell.own_processes = shell.process.count();
                 tracing::debug!(
                     kind = %shell.launch.kind(),
                     checkout = %shell.launch.confinement.outside.root.display(),
@@ -111,8 +111,15 @@ impl Shell {
         self.idle
     }
 
+    /// Lets [`Self::has_jobs`] tell, if no command has run yet.
+    pub(crate) fn count_own_processes(&mut self) {
+        if self.commands == 0 {
+            self.own_processes = Some(self.process.count());
+        }
+    }
+
     pub(crate) fn has_jobs(&self) -> bool {
-        self.process.count() > self.own_processes
+        self.commands > 0 && self.own_processes.is_none_or(|own| self.process.count() > own)
     }
 
     /// Hands over a command. `None` means that the sandbox has ended, and the command has not run.

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use phasebench_checkout::quoted;
 use phasebench_trace::{Change, Step, ToolKind};
 use regex::Regex;
 
@@ -78,10 +79,6 @@ fn commands_in_script(script: &str) -> Option<Vec<String>> {
     let literals = SCRIPTED_COMMAND.captures_iter(script).map(|found| serde_json::from_str(&found[1]).ok());
     let commands: Vec<String> = literals.collect::<Option<_>>()?;
     (commands.len() == script.matches("exec_command(").count()).then_some(commands)
-}
-
-fn quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 #[cfg(test)]

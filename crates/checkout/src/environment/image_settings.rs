@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::Result;
+use phasebench_sandbox::quoted;
 
 use super::EnvironmentSpec;
 use super::copies::own_modules;
 use super::install::virtual_environment;
-use super::variables::{inherited, is_installer_setting, is_network_setting, pinned, python_path};
+use super::variables::{
+    give_uv_pips_index, inherited, is_installer_setting, is_network_setting, pinned, python_path,
+};
 use crate::snapshot::Snapshot;
 
 type Variables = BTreeMap<String, String>;
@@ -45,11 +48,7 @@ pub(super) fn add_network(variables: &mut Variables) -> String {
 /// The same with passwords, and with the package indexes.
 pub(super) fn add_installers(variables: &mut Variables) -> String {
     let script = add_inherited(variables, |name, _| is_network_setting(name) || is_installer_setting(name));
-    if let Some(index) =
-        variables.get("PIP_INDEX_URL").cloned().filter(|_| !variables.contains_key("UV_INDEX_URL"))
-    {
-        variables.entry("UV_DEFAULT_INDEX".to_owned()).or_insert(index);
-    }
+    give_uv_pips_index(variables);
     script
 }
 
@@ -103,7 +102,6 @@ pub(super) fn standard_install(spec: &EnvironmentSpec, snapshot: &Snapshot) -> R
     script +=
         &format!("export VIRTUAL_ENV=$BENCH_ENV\n(\n{command}\n)\ncd \"$BENCH_ENV\"/lib/*/site-packages\n");
     for module in own_modules(snapshot, &[]) {
-        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
         let stem = module.trim_end_matches(".py");
         script += &format!("rm -rf -- {} __pycache__/{}.*\n", quoted(module), quoted(stem));
     }

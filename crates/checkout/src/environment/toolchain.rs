@@ -11,7 +11,7 @@ use phasebench_sandbox::is_system_path;
 
 use super::copies::{children, is_bench, package_folders};
 use super::installed::{Installed, kept_in};
-use super::variables::{inherited, is_installer_setting, is_network_setting};
+use super::variables::{give_uv_pips_index, inherited, is_installer_setting, is_network_setting};
 
 const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
 const SYSTEM_PREFIXES: &[&str] = &["/usr", "/usr/local"];
@@ -85,11 +85,7 @@ impl Toolchain {
             }
             self.variables.insert(name, value);
         }
-        if let Some(index) = self.variables.get("PIP_INDEX_URL").cloned()
-            && !self.variables.contains_key("UV_INDEX_URL")
-        {
-            self.variables.entry("UV_DEFAULT_INDEX".to_owned()).or_insert(index);
-        }
+        give_uv_pips_index(&mut self.variables);
         for settings in ["/etc/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc"] {
             self.allow(settings.into());
         }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use regex::regex;
@@ -38,6 +39,15 @@ pub(super) fn inherited() -> impl Iterator<Item = (String, String)> {
 
 pub(super) fn path_list(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(":")
+}
+
+/// uv doesn't read pip's variable.
+pub(super) fn give_uv_pips_index(variables: &mut BTreeMap<String, String>) {
+    if let Some(index) = variables.get("PIP_INDEX_URL").cloned()
+        && !variables.contains_key("UV_INDEX_URL")
+    {
+        variables.entry("UV_DEFAULT_INDEX".to_owned()).or_insert(index);
+    }
 }
 
 /// How to reach the network from this machine: its proxies and its certificates.

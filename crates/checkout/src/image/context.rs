@@ -1,14 +1,13 @@
 //! The files that a Dockerfile is built from.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
-use phasebench_disk::{At, Folder, Found, MIB, Status, kind_of};
+use phasebench_disk::{At, Folder, Found, Status, kind_of};
 use phasebench_trace::{FileKind, Hash, read_text};
 
 use crate::files::is_run;
@@ -50,10 +49,8 @@ impl BuildContext {
             let file = self.folder.join(&path);
             let kind = kind_of(status.mode);
             let content = match kind {
-                FileKind::Symlink => {
-                    vec![Hash::of(file.read_link().at(&file)?.as_os_str().as_encoded_bytes())]
-                }
-                _ => hashes_of_pieces(&file).at(&file)?,
+                FileKind::Symlink => Hash::of(file.read_link().at(&file)?.as_os_str().as_encoded_bytes()),
+                _ => Hash::of_file(&file).at(&file)?,
             };
             files.push((path.to_string_lossy().into_owned(), kind, content));
         }
@@ -120,19 +117,6 @@ fn without_keys(env_file: &Path) -> Result<Vec<u8>> {
     keys.learn(&bytes);
     keys.mask().at(env_file)?.apply(&mut bytes);
     Ok(bytes)
-}
-
-/// A context may hold a file too large for memory.
-fn hashes_of_pieces(file: &Path) -> io::Result<Vec<Hash>> {
-    let mut file = File::open(file)?;
-    let mut hashes = Vec::new();
-    loop {
-        let mut piece = Vec::new();
-        if file.by_ref().take(16 * MIB).read_to_end(&mut piece)? == 0 {
-            return Ok(hashes);
-        }
-        hashes.push(Hash::of(piece));
-    }
 }
 
 /// Each pattern of a `.dockerignore`, with whether it is an exception. Unlike git's, all start from the top.

@@ -20,6 +20,11 @@ impl Workspace {
         self.session.start()
     }
 
+    /// See [`Session::watch_jobs`](phasebench_sandbox::Session::watch_jobs).
+    pub fn watch_jobs(&mut self) {
+        self.session.watch_jobs();
+    }
+
     /// See [`Session::has_jobs`](phasebench_sandbox::Session::has_jobs).
     pub fn has_jobs(&self) -> bool {
         self.session.has_jobs()

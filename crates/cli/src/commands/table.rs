@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use phasebench_analysis::Metric;
+use phasebench_analysis::{Metric, Run};
 use phasebench_report::{TableFormat, custom_table};
-use phasebench_trace::some_of;
+use phasebench_trace::{Experiment, some_of};
 
 use super::output::{format_for, write_output};
 use super::report::RunFlags;
@@ -45,10 +45,10 @@ impl Table {
             named_or(&self.metrics, Metric::HEADLINE.iter().chain(&[Metric::Cost]).map(|it| it.name()));
         let table = custom_table(&runs, &by, &metrics, format)?;
 
-        let experiments: Vec<_> = runs.iter().map(|run| &run.manifest().experiment).collect();
-        let mut differences: Vec<_> =
-            experiments.windows(2).flat_map(|it| it[0].differences(it[1])).collect();
-        differences.retain(|it| !it.starts_with("seed:") && !it.starts_with("repeats:"));
+        // Other draws of one experiment may be pooled.
+        let design = |run: &Run| Experiment { seed: 0, repeats: 1, ..run.manifest().experiment.clone() };
+        let differences: Vec<_> =
+            runs.windows(2).flat_map(|it| design(&it[0]).differences(&design(&it[1]))).collect();
         if !differences.is_empty() && !by.iter().any(|name| name.eq_ignore_ascii_case("run")) {
             warn(&format!(
                 "These means pool runs of different experiments ({}). Add run to --by to keep them apart.",

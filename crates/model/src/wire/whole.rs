@@ -1,9 +1,8 @@
 //! An outside agent's request as it wrote it, but for the model and the settings that the run has chosen.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::draft::{Echo, Part};
+use super::history::{ReplyPart, parts_of};
 use super::schema::is_enforced;
 use super::{Fields, Outgoing};
 use crate::dialect::Dialect;
@@ -109,16 +108,15 @@ fn restore_reasoning(sent: Option<&mut Value>, known: &[Message]) {
         .filter(|message| message["role"] == "assistant");
     let known = known.iter().filter_map(Message::reply);
     for (message, reply) in sent.zip(known).filter(|(_, reply)| !reply.calls.is_empty()) {
-        let echo = reply.echo.as_ref().and_then(|echo| Echo::deserialize(echo).ok());
         let mut calls = 0;
-        for part in echo.filter(|echo| echo.api == Api::Chat).map(|echo| echo.parts).unwrap_or_default() {
+        for part in parts_of(reply, Api::Chat) {
             match part {
-                Part::Reasoning(fields) => add_missing(Some(message), fields),
-                Part::Call { extra } => {
+                ReplyPart::Reasoning(fields) => add_missing(Some(message), fields),
+                ReplyPart::Call(_, extra) => {
                     add_missing(message.pointer_mut(&format!("/tool_calls/{calls}")), extra);
                     calls += 1;
                 }
-                Part::Text { .. } => {}
+                ReplyPart::Text(..) => {}
             }
         }
     }

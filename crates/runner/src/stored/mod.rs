@@ -4,6 +4,6 @@ pub(crate) mod curve;
 pub(crate) mod fork;
 pub(crate) mod judge;
 pub(crate) mod merge;
-mod rebuild;
+pub(crate) mod rebuild;
 pub(crate) mod regrade;
 pub(crate) mod reopen;

@@ -66,7 +66,7 @@ pub(crate) fn unless_diverged<T>(result: Result<T>) -> Result<Result<T, String>>
     }
 }
 
-/// The task in the image that the run's episodes had.
+/// The task in the image that the run's episodes had, since a tag may move.
 pub(crate) fn as_it_ran(task: &Task, folder: &RunFolder) -> Result<Task> {
     for key in folder.manifest().episodes().filter(|key| key.task.id == task.id && task.has_image()) {
         if let Some(trace) = folder.trace(&key.id())? {
