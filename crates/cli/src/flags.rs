@@ -8,7 +8,7 @@ use clap::Args;
 use phasebench_agent::ToolCalls;
 use phasebench_model::{Api, Origin};
 use phasebench_runner::{
-    ByteSize, DecideChoice, Dollars, Margin, Preset, SandboxChoice, Seconds, Settings, ShardChoice,
+    ByteSize, DecideChoice, Dollars, Margin, Note, Preset, SandboxChoice, Seconds, Settings, ShardChoice,
 };
 use phasebench_task::TextOr;
 
@@ -189,6 +189,9 @@ pub(crate) struct ExperimentFlags {
     /// The run's folder. The same one again resumes it [default: results/<timestamp>]
     #[arg(short, long, env = "BENCH_OUT", value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
+    /// A remark that stands above the report's decision and under its figures
+    #[arg(long, env = "BENCH_NOTE", value_name = "TEXT")]
+    note: Option<Note>,
     /// Run only part I of N, counted from 1
     #[arg(long, env = "BENCH_SHARD", value_name = "I/N")]
     shard: Option<ShardChoice>,
@@ -220,7 +223,7 @@ pub(crate) struct ExperimentFlags {
 
 impl ExperimentFlags {
     pub(crate) fn apply(self, settings: &mut Settings) -> Result<()> {
-        override_with!(self => settings: tool_calls, repeats, decide, margin, like, out, shard);
+        override_with!(self => settings: tool_calls, repeats, decide, margin, like, out, note, shard);
         override_with!(self => settings: step_limit, token_limit, cost_limit, time_limit, output_limit, view_limit);
         if is_given(&self.strategy) || is_given(&self.agent) {
             settings.choose_arms(self.strategy, self.agent);

@@ -85,7 +85,8 @@ pub(crate) fn claim(path: &Path, manifest: Manifest) -> Result<(RunFolder, RunLo
         "{shown} holds another experiment: {}. Undo the change to resume it, or choose another --out",
         first_few(differences)
     );
-    Ok((if gains_repeats { RunFolder::create(path, earlier)? } else { folder }, lock))
+    earlier.note = manifest.note.or(earlier.note);
+    Ok((if earlier == *folder.manifest() { folder } else { RunFolder::create(path, earlier)? }, lock))
 }
 
 /// A copy of a run may have its tables and no traces.

@@ -41,7 +41,8 @@ pub use proof::{prove_prepared, prove_tasks};
 pub use run::Runner;
 pub use selection::select_tasks;
 pub use settings::{
-    DecideChoice, Dollars, Margin, Preset, SandboxChoice, Seconds, Settings, ShardChoice, Size as ByteSize,
+    DecideChoice, Dollars, Margin, Note, Preset, SandboxChoice, Seconds, Settings, ShardChoice,
+    Size as ByteSize,
 };
 pub use stored::curve::grade_states;
 pub use stored::fork::{ForkPreview, Forker, Origin, Steps, preview_forks};

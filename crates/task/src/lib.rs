@@ -1,4 +1,4 @@
-//! Task files and grading. `docs/tasks.md` describes them for users.
+//! Task files and grading. `docs/tasks.md` and `docs/grading.md` describe them for users.
 
 mod action;
 mod answer;

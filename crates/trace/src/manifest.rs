@@ -14,6 +14,9 @@ pub struct Manifest {
     pub format: u32,
     /// RFC 3339, in UTC.
     pub created: String,
+    /// What its author wants every reader to know. It changes no result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     pub machine: Machine,
     /// The part of the experiment that this folder holds, if not all of it.
     pub shard: Option<Shard>,

@@ -105,7 +105,7 @@ mod tests {
         }
     }
 
-    /// `docs/forks.md` quotes what this prints.
+    /// `docs/forks.md` quotes from what this prints.
     #[test]
     fn simulated_forks_seldom_get_a_fall_that_is_not_there() {
         const RUNS: usize = 2000;

@@ -45,6 +45,7 @@ pub(crate) fn manifest(families: usize, suites: &[Suite], repeats: u32) -> Manif
             .collect(),
     };
     Manifest {
+        note: None,
         format: FORMAT,
         created: String::new(),
         machine: Machine::default(),

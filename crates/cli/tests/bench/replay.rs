@@ -20,6 +20,21 @@ fn the_committed_run_is_reproduced_and_rescored_byte_for_byte() {
 }
 
 #[test]
+fn a_note_goes_with_the_results_and_only_a_new_one_replaces_it() {
+    let project = Project::new();
+    let server = Server::start(capable);
+    project.write("own.yaml", "note: |\n  A <b>pilot</b>,\n  by hand.\n");
+    project.run(&server, "-c own.yaml -o recorded").exits(0).says("A <b>pilot</b>, by hand.");
+    project.run(&server, "-o recorded").exits(0).says("by hand.");
+    project.bench("run -m replay/recorded -o out").exits(0).says("by hand.");
+    assert!(project.read("out/figures/decision.svg").contains("&lt;b&gt;pilot"));
+    project.run(&server, "--note Reworded. -o recorded").exits(0);
+    let report = project.read("recorded/report.md");
+    assert!(report.contains("Reworded.") && !report.contains("by hand."));
+    project.run(&server, &format!("--note {}", "x".repeat(501))).exits(2).says("500 characters");
+}
+
+#[test]
 fn a_replay_takes_the_recorded_arms_and_limits_and_says_what_it_is() {
     let project = Project::new();
     let server = Server::start(capable);

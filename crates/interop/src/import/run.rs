@@ -33,6 +33,7 @@ pub(super) fn write(mut sources: Vec<Source>, settings: &ImportSettings) -> Resu
 
     let versions = [("phasebench".to_owned(), env!("CARGO_PKG_VERSION").to_owned())].into();
     let manifest = Manifest {
+        note: None,
         format: FORMAT,
         created: format!("{:.3}", jiff::Timestamp::now()),
         machine: Machine { versions, ..Machine::default() },

@@ -46,12 +46,13 @@ impl Recording {
 
     /// Gives `settings` the recorded limits, which the replies depend on, and returns the recorded arms.
     pub(crate) fn restore(&self, settings: &mut Settings) -> Result<Vec<ArmSpec>> {
-        let Manifest { experiment, machine, .. } = self.manifest();
+        let Manifest { experiment, machine, note, .. } = self.manifest();
         settings.restore(&self.settings.episode);
         settings.repeats = settings.repeats.or(NonZeroU32::new(experiment.repeats));
         settings.seed.get_or_insert(experiment.seed);
         settings.decide.get_or_insert(crate::DecideChoice(experiment.decision.decide));
         settings.margin.get_or_insert(crate::Margin(experiment.decision.margin));
+        settings.note = settings.note.take().or_else(|| note.clone().map(crate::Note));
         settings.tasks = settings.tasks.take().or_else(|| machine.tasks_folder.clone());
         if settings.task.is_empty() && settings.preset.is_none() {
             let is_wanted = |typed: &[String], own: &str| {

@@ -20,7 +20,7 @@ pub(crate) use arm::{ArmSettings, is_agent_file};
 pub(crate) use recorded::Recorded;
 use recorded::settings;
 pub(crate) use values::words;
-pub use values::{DecideChoice, Dollars, Margin, Preset, SandboxChoice, Seconds, ShardChoice, Size};
+pub use values::{DecideChoice, Dollars, Margin, Note, Preset, SandboxChoice, Seconds, ShardChoice, Size};
 
 use crate::models::is_scripted;
 use phasebench_trace::Unavailable;
@@ -82,6 +82,7 @@ settings! {
         pub jobs: Option<NonZeroUsize>,
         pub seed: Option<u64>,
         pub out: Option<PathBuf>,
+        pub note: Option<Note>,
         pub shard: Option<ShardChoice>,
 
         pub budget: Option<Dollars>,

@@ -21,7 +21,7 @@ macro_rules! typed_as_text {
     )+};
 }
 
-typed_as_text!(DecideChoice, Dollars, Margin, Preset, SandboxChoice, Seconds, ShardChoice, Size);
+typed_as_text!(DecideChoice, Dollars, Margin, Note, Preset, SandboxChoice, Seconds, ShardChoice, Size);
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Dollars(pub f64);
@@ -144,6 +144,23 @@ impl FromStr for Margin {
         share
             .map(Self)
             .ok_or_else(|| format!("`{text}` is not a fraction from 0 to under 1, such as 0.05 for 5 points"))
+    }
+}
+
+/// One paragraph, short enough to stand under a figure.
+#[derive(Clone, Debug)]
+pub struct Note(pub String);
+
+impl FromStr for Note {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const LONGEST: usize = 500;
+        let paragraph = Vec::from_iter(text.split_whitespace()).join(" ");
+        match paragraph.chars().count() {
+            1..=LONGEST => Ok(Self(paragraph)),
+            length => Err(format!("a note has 1 to {LONGEST} characters, and this one has {length}")),
+        }
     }
 }
 

@@ -49,6 +49,7 @@ impl RunSpec {
         machine.server = settings.client_settings().public_base_url();
         machine.tasks_folder = settings.tasks.as_deref().and_then(|folder| std::path::absolute(folder).ok());
         Manifest {
+            note: settings.note.clone().map(|note| note.0),
             imported: BTreeMap::new(),
             stopped_after: BTreeMap::new(),
             format: FORMAT,

@@ -38,7 +38,7 @@ impl RunSpec {
         settings.view_limit = settings.view_limit.or(NonZeroUsize::new(4000));
         settings.max_output_tokens =
             settings.max_output_tokens.or(NonZeroU64::new(1024).filter(|_| all_are_small));
-        let instant = "These take seconds: `-m oracle` (scripted), and `-m replay/results/local-study` in a \
+        let instant = "These take seconds: `-m oracle` (scripted), and `-m replay/results/sample` in a \
                        clone, which plays back the run that is committed there.";
         self.notices.push(instant.to_owned());
     }

@@ -139,7 +139,7 @@ fn to_the_minute(timestamp: &str) -> String {
 impl<'a> Subject<'a> {
     fn sections(self) -> Vec<Section> {
         let source =
-            self.words.join("join.facts", [self.outline()].into_iter().chain(warnings::replay(self)));
+            self.words.join("join.facts", [self.outline()].into_iter().chain(warnings::provenance(self)));
         let section = |&(id, write): &(&str, Writer)| Section {
             id: id.to_owned(),
             title: self.words.name("section", id),

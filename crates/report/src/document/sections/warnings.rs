@@ -58,7 +58,12 @@ fn those(subject: Subject, wanted: fn(&Warning) -> bool) -> Vec<String> {
         (!left_out.is_empty()).then(|| say!(words, "warning.arms_left_out", arms = words.some_of(left_out)));
     let episodes = failures::searchers(subject).len();
     let searched = (episodes > 0).then(|| say!(words, "warning.searched", episodes));
-    replay(subject).into_iter().chain(local).chain(left_out).chain(found).chain(searched).collect()
+    provenance(subject).chain(local).chain(left_out).chain(found).chain(searched).collect()
+}
+
+/// What must go wherever a result goes.
+pub(super) fn provenance(subject: Subject) -> impl Iterator<Item = String> {
+    subject.run.manifest().note.clone().into_iter().chain(replay(subject))
 }
 
 pub(super) fn replay(subject: Subject) -> Option<String> {

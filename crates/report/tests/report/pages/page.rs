@@ -316,7 +316,7 @@ fn traces_overflow_into_files(browser: &mut Browser) {
     assert!(browser.text(".problem").contains("left out"));
 }
 
-/// The measurement in `docs/reports.md`. Each episode has about 20 turns and 35 KB of tool output.
+/// Measures a large page. Each episode has about 20 turns and 35 KB of tool output.
 #[test]
 #[ignore = "a measurement"]
 fn two_thousand_episodes() {

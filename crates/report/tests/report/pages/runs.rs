@@ -54,6 +54,7 @@ pub(super) fn manifest(suites: &[Suite], families: usize, model: &str) -> Manife
     let settings = BTreeMap::from([("step_limit".into(), 40.into()), ("tool_calls".into(), "native".into())]);
     let arms = vec![arm("react", model), arm("plan-execute", model)];
     Manifest {
+        note: None,
         imported: Default::default(),
         format: FORMAT,
         created: "2026-03-01T02:00:00Z".into(),
