@@ -13,6 +13,10 @@ use clap::{CommandFactory, Parser};
 
 use crate::exit::Exit;
 
+/// Requests and syntax trees are many small values, on which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// ReAct or Plan-and-Execute, and when? Runs coding tasks under each strategy and compares them.
 #[derive(Parser)]
 #[command(name = "bench", version, after_help = exit::HELP)]

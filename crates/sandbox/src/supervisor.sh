@@ -3,6 +3,8 @@
 
 # Each command gets a process group of its own.
 set -m
+# Without it, each bash looks the user up.
+export SHELL=$BASH
 keep_redis_running || exit
 exec 2>/dev/null
 echo ready
