@@ -1,7 +1,8 @@
 """Compares bench's labels with the human labels of Bouzenia and Pradel (arXiv 2506.18824).
 
 FOLDER has a folder for each run, with the authors' thoughts_actions.txt, results_actions.txt,
-action_action.csv and thought_thought.csv. docs/interop.md says where they are, and gives the results.
+action_action.csv and thought_thought.csv. The first two are in trajectories/AGENT/parsed/ of
+sola-st/llm-agents-study, and the others in AGENT_csv/. docs/interop.md gives the results.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-# One run as an Indexed Job, and a Job that merges it. docs/scale-out.md has the commands.
+# One run as an Indexed Job, and a Job that merges it. docs/scale-out.md says how to apply them.
 # The image is the one that scripts/Dockerfile builds.
 apiVersion: v1
 kind: PersistentVolumeClaim

@@ -40,6 +40,7 @@ mod keys;
 mod limits;
 mod load;
 mod log;
+mod manual;
 mod mcp;
 mod mining;
 mod nightly;
