@@ -154,12 +154,7 @@ impl Checker {
 
     pub(super) async fn run_once(&self, work: Work<'_>, tests: Tests, scheduling: Scheduling) -> Result<Run> {
         if work.actions.is_empty() {
-            let mut workspace = self.checkouts.workspace().await?;
-            // Otherwise the sandbox would start only once it had a core to itself, and leave that core waiting.
-            if self.apart.is_none() {
-                workspace.warm_up()?;
-            }
-            return self.run_in(&mut workspace, work.kept, tests, scheduling).await;
+            return self.run_in(&mut self.checkouts.workspace().await?, work.kept, tests, scheduling).await;
         }
         // A script may write other files each time, such as a new key.
         let (mut workspace, effect) = self.checkouts.perform(work.actions).await?;
