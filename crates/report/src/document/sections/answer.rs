@@ -167,14 +167,16 @@ fn on_new_tasks(subject: Subject, decision: &Decision, interval: Interval) -> St
 
 fn on_cost(subject: Subject, decision: &Decision, cost: CostGap) -> String {
     let words = subject.words;
-    let amount = |value: f64| words.cost(cost.scale, value);
+    let amount = |arms: &[&str], value: f64| subject.cost(arms, cost.scale, value);
     let Decision { a, b, .. } = decision;
     let ratio = cost.ratio.zip(cost.interval).map(|(ratio, Interval { low, high })| {
         let [ratio, low, high] = [ratio, low, high].map(|it| words.amount(Scale::Count, it));
         say!(words, "answer.cost_ratio", b, ratio, low, high)
     });
-    let price =
-        decision.price_of_one_more().map(|price| say!(words, "answer.one_more", price = amount(price)));
-    let means = say!(words, "answer.cost", a, b, cost_a = amount(cost.mean_a), cost_b = amount(cost.mean_b));
+    let price = decision
+        .price_of_one_more()
+        .map(|price| say!(words, "answer.one_more", price = amount(&[a, b], price)));
+    let (cost_a, cost_b) = (amount(&[a], cost.mean_a), amount(&[b], cost.mean_b));
+    let means = say!(words, "answer.cost", a, b, cost_a, cost_b);
     words.join("join.sentences", std::iter::once(means).chain(ratio).chain(price))
 }

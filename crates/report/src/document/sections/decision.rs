@@ -104,7 +104,8 @@ fn table(subject: Subject, choices: &[&Choice]) -> Table {
             cells.push(cost(subject, choice, standing));
         }
         let scale = decision.cost.map_or(Scale::Dollars, |cost| cost.scale);
-        let price = Cell::number(decision.price_of_one_more(), |price| words.cost(scale, price));
+        let arms = [decision.a.as_str(), &decision.b];
+        let price = Cell::number(decision.price_of_one_more(), |price| subject.cost(&arms, scale, price));
         cells.push(price.behind(answer::behind(subject, decision)));
         cells
     };
@@ -166,7 +167,8 @@ fn cost(subject: Subject, choice: &Choice, standing: Option<&Standing>) -> Cell 
     let Some((standing, (scale, cost))) = standing.and_then(|it| Some((it, it.cost?))) else {
         return Cell::unknown();
     };
-    of_standing(subject, choice, standing, Cell::number(Some(cost), |cost| subject.words.cost(scale, cost)))
+    let cell = Cell::number(Some(cost), |cost| subject.cost(&[&standing.arm], scale, cost));
+    of_standing(subject, choice, standing, cell)
 }
 
 fn figure(subject: Subject, choices: &[&Choice], is_tested: bool) -> Figure {
@@ -178,7 +180,9 @@ fn figure(subject: Subject, choices: &[&Choice], is_tested: bool) -> Figure {
         let mut caption = length.text.clone();
         if let Some(standing) = standing {
             length = of_standing(subject, choice, standing, length);
-            caption.extend(standing.cost.map(|(scale, cost)| format!(" · {}", words.cost(scale, cost))));
+            caption.extend(
+                standing.cost.map(|(scale, cost)| format!(" · {}", subject.cost(&[name], scale, cost))),
+            );
         }
         Bar { series, length, description: words.list([&subject.arm(name), &caption]), caption }
     };

@@ -93,12 +93,8 @@ pub(super) fn cell(subject: Subject, summary: &Summary, metric: Metric) -> Cell 
     let interval = estimate.and_then(|estimate| estimate.interval.ok());
     let mut cell =
         subject.words.amount_cell(metric.scale(), estimate.map(|estimate| estimate.mean), interval);
-    let estimated = |it: &Warning| matches!(it, Warning::EstimatedTokens { arm, .. } if *arm == summary.arm);
-    if estimate.is_some()
-        && metric == Metric::TotalTokens
-        && subject.findings().warnings.iter().any(estimated)
-    {
-        cell.text.insert(0, '≈');
+    if let (Some(estimate), Metric::TotalTokens | Metric::Cost) = (estimate, metric) {
+        cell.text.insert_str(0, subject.estimate_sign(&[&summary.arm], estimate.mean));
     }
     cell.behind(behind(subject, summary, Some(metric)))
 }

@@ -19,7 +19,7 @@ mod warnings;
 
 use std::collections::BTreeSet;
 
-use phasebench_analysis::{Findings, Run};
+use phasebench_analysis::{Findings, Run, Scale};
 use phasebench_trace::{Arm, Suite};
 
 use super::{Block, Cell, Document, Only, Section, Selection, Words, say};
@@ -187,6 +187,18 @@ impl<'a> Subject<'a> {
     fn arm(self, name: &str) -> String {
         let arm = self.arms().iter().find(|arm| arm.name == name);
         arm.map_or_else(|| name.to_owned(), |arm| arm_label(arm, self.words))
+    }
+
+    /// What stands before tokens, or their price, where some of those of `arms` are estimates. Free stays free.
+    fn estimate_sign(self, arms: &[&str], value: f64) -> &'static str {
+        let mut episodes = self.run.episodes.iter().filter(|episode| arms.contains(&episode.arm.as_str()));
+        let is_estimate = episodes.any(|it| it.scored.numbers.tokens_estimated == Some(true));
+        if is_estimate && value != 0.0 { "≈" } else { "" }
+    }
+
+    /// An amount that is worked out from what `arms` spent.
+    fn cost(self, arms: &[&str], scale: Scale, value: f64) -> String {
+        format!("{}{}", self.estimate_sign(arms, value), self.words.cost(scale, value))
     }
 
     fn arm_labels(self) -> Vec<String> {

@@ -25,15 +25,16 @@ fn total(subject: Subject) -> String {
     let Some((metric, mut total)) = in_dollars.or_else(|| known(Metric::TotalTokens)) else {
         return say!(words, "spend.unknown");
     };
-    let amount = |value: f64| words.cost(metric.scale(), value);
+    let everyone: Vec<_> = subject.arms().iter().map(|arm| arm.name.as_str()).collect();
+    let amount = |arms: &[&str], value: f64| subject.cost(arms, metric.scale(), value);
     let mut parts = Vec::new();
     for arm in subject.arms() {
         let own = || run.episodes.iter().filter(|episode| episode.arm == arm.name);
-        let mut spent = amount(sum(own(), metric).unwrap_or_default());
+        let mut spent = amount(&[&arm.name], sum(own(), metric).unwrap_or_default());
         // A run that mixes priced and unpriced models is counted in tokens, but its dollars were spent all the same.
         if let Some(dollars) = sum(own(), Metric::Cost).filter(|it| in_dollars.is_none() && *it > 0.0) {
-            spent =
-                say!(words, "spend.priced", tokens = spent, dollars = words.amount(Scale::Dollars, dollars));
+            let dollars = subject.cost(&[&arm.name], Scale::Dollars, dollars);
+            spent = say!(words, "spend.priced", tokens = spent, dollars);
         }
         parts.push(say!(words, "spend.part", name = subject.arm(&arm.name), spent));
     }
@@ -41,12 +42,8 @@ fn total(subject: Subject) -> String {
     let discarded = if in_dollars.is_some() { discarded } else { discarded_tokens };
     if discarded > 0.0 {
         total += discarded;
-        parts.push(say!(
-            words,
-            "spend.part",
-            name = say!(words, "spend.discarded"),
-            spent = amount(discarded)
-        ));
+        let spent = amount(&everyone, discarded);
+        parts.push(say!(words, "spend.part", name = say!(words, "spend.discarded"), spent));
     }
     // These can't be divided among the arms.
     for (name, dollars) in [("spend.judges", judges), ("spend.overhead", overhead)] {
@@ -56,8 +53,7 @@ fn total(subject: Subject) -> String {
             parts.push(say!(words, "spend.part", name = say!(words, name), spent));
         }
     }
-    let is_estimate = run.episodes.iter().any(|it| it.scored.numbers.tokens_estimated == Some(true));
-    let total = format!("{}{}", if is_estimate { "≈" } else { "" }, amount(total));
+    let total = amount(&everyone, total);
     let episodes = words.count_cell(run.episodes.len()).text;
     let sentence = say!(words, "spend.total", total, episodes, parts = words.join("join.clauses", parts));
     let forks = (!run.forks.series.is_empty()).then(|| say!(words, "spend.without_forks"));
@@ -73,7 +69,9 @@ fn one_more(subject: Subject) -> Option<String> {
     };
     let rival = if *arm == decision.a { &decision.b } else { &decision.a };
     Some(match decision.price_of_one_more() {
-        Some(price) => say!(words, "spend.one_more", arm, rival, price = words.cost(cost.scale, price)),
+        Some(price) => {
+            say!(words, "spend.one_more", arm, rival, price = subject.cost(&[arm, rival], cost.scale, price))
+        }
         None => say!(words, "spend.nothing_more", arm, rival),
     })
 }

@@ -33,7 +33,7 @@ const FIGURES = [
 
 function figure(episode, name) {
   if (episode[name] === null) return UNKNOWN;
-  const estimated = episode.tokens_estimated && name === "total_tokens";
+  const estimated = episode.tokens_estimated && ["total_tokens", "cost_usd"].includes(name) && episode[name];
   return (estimated ? "≈" : "") + WORDINGS[SCALES.get(name)](episode[name]);
 }
 
