@@ -19,6 +19,7 @@ const MOST_TRIES: usize = 100;
 const TRY_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A private temporary folder.
+#[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
     _lock: File,

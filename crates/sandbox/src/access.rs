@@ -84,6 +84,13 @@ pub(crate) enum Rule {
 #[derive(Debug)]
 pub(crate) struct Access(pub(crate) BTreeMap<PathBuf, Rule>);
 
+static COMMON: LazyLock<BTreeMap<PathBuf, Rule>> = LazyLock::new(common_rules);
+
+/// The real paths that every command may read.
+pub(crate) fn common_paths() -> impl Iterator<Item = &'static Path> {
+    COMMON.iter().filter(|(_, rule)| **rule == Rule::Read).map(|(path, _)| path.as_path())
+}
+
 /// Whether every command may read `path` in any case.
 pub fn is_system_path(path: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
@@ -91,7 +98,6 @@ pub fn is_system_path(path: &Path) -> bool {
 
 impl Access {
     pub(crate) fn new(readable: &[PathBuf], private: &BTreeSet<PathBuf>, hidden: &[PathBuf]) -> Self {
-        static COMMON: LazyLock<BTreeMap<PathBuf, Rule>> = LazyLock::new(common_rules);
         Self::over(COMMON.clone(), readable, private, hidden)
     }
 

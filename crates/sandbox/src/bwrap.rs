@@ -12,6 +12,7 @@ use phasebench_disk::Content;
 use phasebench_trace::FileKind;
 
 use crate::access::{Rule, real_path};
+use crate::etc;
 use crate::layout::Layout;
 use crate::mounted::Mounted;
 use crate::policy::Confinement;
@@ -95,7 +96,10 @@ pub(crate) fn command(
     }
     for (path, rule) in &confinement.access.0 {
         match rule {
-            Rule::Read => add("--ro-bind-try", &[path, path]),
+            Rule::Read => match confinement.policy.etc.copy_of(path).filter(|_| image.is_none()) {
+                Some(copy) => add("--symlink", &[copy, path]),
+                None => add("--ro-bind-try", &[path, path]),
+            },
             Rule::Alias(_) if image.is_some() => {}
             Rule::Alias(real) => add("--symlink", &[real, path]),
             Rule::Hide if path.is_dir() => {
@@ -116,6 +120,7 @@ pub(crate) fn command(
         add("--ro-bind", &[from, at]);
     }
     if image.is_none() {
+        add("--ro-bind", &[&confinement.policy.etc.folder(), &etc::MOUNTED_AT]);
         add("--bind", &[&outside.root, &inside.root]);
     }
     for folder in sealed {

@@ -11,6 +11,7 @@ mod clock;
 mod container;
 mod cores;
 mod engine;
+mod etc;
 mod hosted;
 mod image_host;
 mod inherited;

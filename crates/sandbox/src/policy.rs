@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::access::Access;
+use crate::etc::EtcFiles;
 use crate::kind::SandboxKind;
 use crate::layout::Layout;
 use crate::lent::Lent;
@@ -22,6 +23,7 @@ pub(crate) struct Policy {
     pub(crate) quota: Quota,
     /// Real paths.
     pub(crate) hidden: Arc<BTreeSet<PathBuf>>,
+    pub(crate) etc: Arc<EtcFiles>,
 }
 
 impl Policy {

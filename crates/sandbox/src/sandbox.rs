@@ -12,6 +12,7 @@ use crate::access::real_path;
 use crate::bwrap;
 use crate::container::ContainerSession;
 use crate::cores::{Cores, available_cores};
+use crate::etc::EtcFiles;
 use crate::image_host::ImageHost;
 use crate::inherited::{raise_open_file_limit, stop_passing_on_ignored_signals};
 use crate::kind::SandboxKind;
@@ -48,7 +49,14 @@ impl Sandbox {
         );
         raise_open_file_limit();
         stop_passing_on_ignored_signals();
-        let policy = |kind| Policy { kind, limits, quota: Quota::default(), hidden: Arc::default() };
+        let etc = Arc::new(EtcFiles::copy()?);
+        let policy = |kind| Policy {
+            kind,
+            limits,
+            quota: Quota::default(),
+            hidden: Arc::default(),
+            etc: Arc::clone(&etc),
+        };
         let cores = Arc::new(Cores::new(available_cores()));
         let chosen = |policy| Self { policy, cores: Arc::clone(&cores), wanted, images: Arc::default() };
         let Some(container) = wanted.filter(|kind| kind.is_container()) else {

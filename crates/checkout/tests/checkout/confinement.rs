@@ -32,6 +32,23 @@ async fn private_files_and_other_episodes_cannot_be_read() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_machines_settings_can_be_read_but_not_changed_and_its_secrets_neither() {
+    for &kind in CONFINING {
+        let site = Site::new(&[]);
+        let mut workspace = site.workspace_in(&sandbox(kind).await).await;
+        for file in ["/etc/passwd", "/etc/hosts"] {
+            assert_eq!(
+                ok(&mut workspace, &format!("cat {file}")).await,
+                std::fs::read_to_string(file).unwrap()
+            );
+            fails(&mut workspace, &format!("true >>{file}")).await;
+        }
+        fails(&mut workspace, "cat /etc/shadow || cat /run/etc/shadow").await;
+    }
+}
+
 #[tokio::test]
 async fn hiding_reaches_inside_a_readable_folder() {
     for &kind in CONFINING {
