@@ -38,8 +38,8 @@ impl RunSpec {
         settings.view_limit = settings.view_limit.or(NonZeroUsize::new(4000));
         settings.max_output_tokens =
             settings.max_output_tokens.or(NonZeroU64::new(1024).filter(|_| all_are_small));
-        let instant = "These take seconds: `-m oracle` (scripted), and `-m replay/results/sample` in a \
-                       clone, which plays back the run that is committed there.";
+        let instant = "For a result within a minute, use `-m oracle` (scripted), or in a clone \
+                       `-m replay/results/sample`, which plays back a recorded run.";
         self.notices.push(instant.to_owned());
     }
 }
