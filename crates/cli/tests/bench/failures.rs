@@ -127,7 +127,7 @@ fn the_decision_marks_the_cost_of_just_the_arm_whose_usage_is_estimated() {
         answer
     });
     project.run(&server, "-m openrouter/anthropic/claude-sonnet-4.6").exits(0);
-    let report = project.read("out/report.md");
+    let report = project.read("out/report.md").replace(r"\$", "$");
     for text in ["The run spent ≈$", "(react: $", "plan-execute: ≈$", "An episode cost $", "and ≈$"] {
         assert!(report.contains(text), "{text} in {report}");
     }
