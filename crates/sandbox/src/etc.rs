@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use phasebench_disk::Scratch;
 
-use crate::access::common_paths;
+use crate::access::{common_paths, real_path};
 use crate::uplink::RESOLVER_SETTINGS;
 
 /// Where a sandbox sees the folder.
@@ -32,7 +32,7 @@ impl EtcFiles {
             std::fs::create_dir_all(copy.parent()?).and_then(|()| std::fs::copy(file, &copy)).ok()?;
             Some((file.to_owned(), Path::new(MOUNTED_AT).join(name)))
         };
-        let resolver = Path::new(RESOLVER_SETTINGS).canonicalize().unwrap_or_default();
+        let resolver = real_path(Path::new(RESOLVER_SETTINGS));
         let copies =
             common_paths().filter(|path| path.is_file() && *path != resolver).filter_map(copy).collect();
         Ok(Self { folder, copies })
