@@ -18,6 +18,13 @@ pub enum Scale {
     Seconds,
 }
 
+impl Scale {
+    /// Whether it is worked out from a model's usage, which may be an estimate.
+    pub fn is_usage(self) -> bool {
+        matches!(self, Self::Tokens | Self::Dollars)
+    }
+}
+
 /// A cell of `episodes.csv` as a number to average.
 trait Measured {
     fn value(self) -> Option<f64>;

@@ -60,6 +60,10 @@ impl Episode {
         self.scored.numbers.status == Status::Error
     }
 
+    pub fn has_estimated_tokens(&self) -> bool {
+        self.scored.numbers.tokens_estimated == Some(true)
+    }
+
     /// What arms are compared on: the share of its stages that it completed, or else 1 or 0 for its task.
     pub fn success(&self) -> Option<f64> {
         let numbers = &self.scored.numbers;

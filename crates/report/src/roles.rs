@@ -16,6 +16,8 @@ pub(crate) struct RoleTokens {
     pub output_tokens: u64,
     pub total_tokens: u64,
     pub cost_usd: Option<f64>,
+    /// Some of its tokens are estimates.
+    pub is_estimate: bool,
     /// Of the arm's tokens.
     pub share: Option<f64>,
 }
@@ -51,6 +53,7 @@ fn roles_of(arm: &Arm, episodes: &[&Episode]) -> PolarsResult<Vec<RoleTokens>> {
             output_tokens: count("output")?,
             total_tokens,
             cost_usd: if count("unpriced")? == 0 { sums.column("cost")?.f64()?.get(row) } else { None },
+            is_estimate: count("estimated")? > 0,
             share: (whole > 0).then(|| total_tokens as f64 / whole as f64),
         })
     };
@@ -66,10 +69,11 @@ fn sum_by_role(used: &[&RoleUsage]) -> PolarsResult<DataFrame> {
         "cached" => counts(|it| it.usage.cached),
         "output" => counts(|it| it.usage.output),
         "total" => counts(|it| it.usage.total()),
+        "estimated" => counts(|it| it.usage.estimated.into()),
         "unpriced" => counts(|it| it.cost_usd.is_none().into()),
         "cost" => used.iter().map(|it| it.cost_usd).collect::<Vec<_>>(),
     )?;
-    let sums =
-        ["calls", "input", "cached", "output", "total", "unpriced", "cost"].map(|name| col(name).sum());
+    let sums = ["calls", "input", "cached", "output", "total", "estimated", "unpriced", "cost"]
+        .map(|name| col(name).sum());
     frame.lazy().group_by_stable([col("role")]).agg(sums).collect()
 }

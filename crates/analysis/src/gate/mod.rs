@@ -76,6 +76,9 @@ pub fn compare(baseline: &Run, new: &Run, settings: &GateSettings) -> Result<Com
     };
     let incomplete = runs.iter().filter_map(|(name, run)| incompleteness(name, run));
     let mut notes: Vec<_> = runs.iter().filter_map(|(name, run)| lasting_errors(name, run)).collect();
+    if metrics.iter().any(|(metric, _)| metric.scale().is_usage()) {
+        notes.extend(runs.iter().filter_map(|(name, run)| estimated_tokens(name, run)));
+    }
     notes.extend(matching.notes);
     let mut outcomes = baseline.episodes.iter().chain(&new.episodes).filter_map(|it| it.success());
     notes.extend(outcomes.any(is_partial).then(|| IN_STAGES.to_owned()));
@@ -125,6 +128,12 @@ fn lasting_errors(name: &str, run: &Run) -> Option<String> {
         &format!("Episodes of the {name} that keep ending in an error, and could have gone either way"),
         &episodes,
     )
+}
+
+fn estimated_tokens(name: &str, run: &Run) -> Option<String> {
+    let episodes: Vec<_> =
+        run.episodes.iter().filter(|it| it.has_estimated_tokens()).map(|it| &it.id).collect();
+    listing(&format!("Episodes of the {name} whose tokens and cost are estimates"), &episodes)
 }
 
 fn differences(baseline: &Run, new: &Run) -> Vec<String> {

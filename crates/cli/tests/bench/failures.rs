@@ -117,27 +117,6 @@ fn missing_usage_is_estimated_so_that_the_token_limit_fires() {
 }
 
 #[test]
-fn the_decision_marks_the_cost_of_just_the_arm_whose_usage_is_estimated() {
-    let project = Project::new();
-    let server = Server::start(|request| {
-        let mut answer = capable(request);
-        if request.role() == "planner" {
-            answer.body["usage"].take();
-        }
-        answer
-    });
-    project.run(&server, "-m openrouter/anthropic/claude-sonnet-4.6").exits(0);
-    let report = project.read("out/report.md").replace(r"\$", "$");
-    for text in ["The run spent ≈$", "(react: $", "plan-execute: ≈$", "An episode cost $", "and ≈$"] {
-        assert!(report.contains(text), "{text} in {report}");
-    }
-    let decision = report.lines().find(|line| line.contains("| Undecided |")).unwrap();
-    for text in [decision, &project.read("out/figures/decision.svg")] {
-        assert!(text.contains(" $") && text.contains("≈$"), "{text}");
-    }
-}
-
-#[test]
 fn an_overflow_is_the_agents_result_and_is_not_sent_again() {
     let project = Project::new();
     let (server, _) =

@@ -15,6 +15,7 @@ mod curve;
 mod decide;
 mod environments;
 mod errors;
+mod estimates;
 mod experiments;
 mod export;
 mod failures;

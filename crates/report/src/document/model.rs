@@ -127,6 +127,14 @@ impl Cell {
             .collect()
     }
 
+    /// Puts `≈` before estimated tokens, or their price. What is free stays free.
+    pub(crate) fn estimated_if(mut self, is_estimate: bool, scale: Scale) -> Self {
+        if is_estimate && scale.is_usage() && self.value().is_some_and(|value| value != 0.0) {
+            self.text.insert(0, '≈');
+        }
+        self
+    }
+
     pub(crate) fn behind(self, episodes: Selection) -> Self {
         Self { episodes: (self.kind != Kind::Unknown).then_some(episodes), ..self }
     }

@@ -103,7 +103,7 @@ pub fn show_episode(folder: &RunFolder, id: &str, full: bool) -> Result<String> 
 }
 
 fn figure(episode: &Episode, metric: Metric, words: &Words) -> Cell {
-    metric
-        .of(&episode.scored.numbers)
-        .map_or_else(|| Cell::number(None, |_| String::new()), |it| words.count_cell(it as usize))
+    let cell =
+        metric.of(&episode.scored.numbers).map_or_else(Cell::unknown, |it| words.count_cell(it as usize));
+    cell.estimated_if(episode.has_estimated_tokens(), metric.scale())
 }

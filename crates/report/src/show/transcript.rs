@@ -126,11 +126,11 @@ impl Transcript {
     fn turn(&mut self, turn: &Turn<String>) {
         let words = self.words;
         let lane = turn.lane.map(|lane| say!(words, "view.lane", lane));
-        let facts = [
-            Some(turn.role.to_owned()),
-            lane,
-            turn.tokens.map(|it| say!(words, "view.tokens", tokens = words.amount(Scale::Tokens, it as f64))),
-        ];
+        let tokens = turn.tokens.map(|count| {
+            let cell = words.count_cell(count as usize).estimated_if(turn.tokens_estimated, Scale::Tokens);
+            say!(words, "view.tokens", tokens = cell.text)
+        });
+        let facts = [Some(turn.role.to_owned()), lane, tokens];
         self.heading(&format!(
             "{} ({})",
             say!(words, "view.turn", turn = turn.number),

@@ -69,6 +69,7 @@ pub(crate) struct Turn<'a, P> {
     pub lane: Option<&'a str>,
     /// No real call is free of tokens, so none means that they were not recorded.
     pub tokens: Option<u64>,
+    pub tokens_estimated: bool,
     pub prompts: Vec<Prompt<'a, P>>,
     pub thought: &'a str,
     /// The reply as it arrived, where it was read into a plan or could not be run as written.
@@ -213,6 +214,7 @@ impl<'a, P> Turn<'a, P> {
             model: &call.model,
             lane: (lane != MAIN_LANE).then_some(lane),
             tokens: Some(call.usage.total()).filter(|&tokens| tokens > 0),
+            tokens_estimated: call.usage.estimated,
             prompts: call.prompts.iter().map(prompt).collect::<anyhow::Result<_>>()?,
             thought: &call.thought,
             reply: call.reply.cut_off.then(|| as_received(&call.reply)),

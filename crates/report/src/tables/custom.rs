@@ -40,6 +40,8 @@ impl FromStr for TableFormat {
 
 /// Every table ends with these.
 const COUNTS: [&str; 3] = ["tasks", "episodes", "errors"];
+/// Counts a group's episodes whose tokens are estimates. It is never shown.
+const ESTIMATED: &str = "estimated episodes";
 /// The columns of `episodes.csv` that hold text, even in a run where they are empty.
 const TEXTS: [&str; 12] = [
     "run",
@@ -74,14 +76,15 @@ pub fn custom_table(runs: &[Run], by: &[String], metrics: &[String], format: Tab
         );
     }
     let mut frame = episodes.means(&by, &metrics)?;
+    let estimated = frame.drop_in_place(ESTIMATED)?;
+    let estimated: Vec<_> = estimated.u32()?.into_no_null_iter().map(|episodes| episodes > 0).collect();
+    let worded = |table| worded(table, by.len(), &estimated);
     let mut bytes = Vec::new();
     match format {
         TableFormat::Parquet => drop(ParquetWriter::new(&mut bytes).finish(&mut frame)?),
         TableFormat::Csv => bytes = values(&frame)?.to_csv()?.into(),
-        TableFormat::Md => {
-            bytes = (formats::markdown::rows(&worded(values(&frame)?, by.len())) + "\n").into()
-        }
-        TableFormat::Latex => bytes = formats::latex::tabular(&worded(values(&frame)?, by.len())).into(),
+        TableFormat::Md => bytes = (formats::markdown::rows(&worded(values(&frame)?)) + "\n").into(),
+        TableFormat::Latex => bytes = formats::latex::tabular(&worded(values(&frame)?)).into(),
     }
     Ok(bytes)
 }
@@ -166,15 +169,18 @@ impl<'a> Episodes<'a> {
 
     fn means(&self, by: &[String], metrics: &[Measure]) -> Result<DataFrame> {
         let errors: Vec<u32> = self.each.iter().map(|episode| episode.is_error().into()).collect();
+        let is_estimate =
+            |episode: &&Episode| u32::from(!episode.is_error() && episode.has_estimated_tokens());
         let mut columns: Vec<Column> = by.iter().map(|name| self.key(name)).collect();
         columns.push(self.key("task").with_name("tasks".into()));
         columns.push(Column::new("errors".into(), errors));
+        columns.push(Column::new(ESTIMATED.into(), self.each.iter().map(is_estimate).collect::<Vec<_>>()));
         columns.extend(metrics.iter().flat_map(|measure| self.measured(measure)));
 
         let keys: Vec<Expr> = by.iter().map(|name| col(name.as_str())).collect();
         let mean =
             |Measure { title, .. }: &Measure| [col(title.as_str()).mean(), col(unknown_in(title)).sum()];
-        let means = || metrics.iter().flat_map(mean).chain([col("errors").sum()]);
+        let means = || metrics.iter().flat_map(mean).chain([col("errors").sum(), col(ESTIMATED).sum()]);
         let of_task: Vec<_> = means().chain([len().alias("episodes")]).collect();
         let has_result = col("episodes").gt(col("errors")).cast(DataType::UInt32);
         let of_group: Vec<_> =
@@ -187,7 +193,13 @@ impl<'a> Episodes<'a> {
                 .alias(title.as_str())
         };
         let counts = COUNTS.map(|name| col(name).cast(DataType::Int64));
-        let shown: Vec<_> = keys.iter().cloned().chain(metrics.iter().map(known)).chain(counts).collect();
+        let shown: Vec<_> = keys
+            .iter()
+            .cloned()
+            .chain(metrics.iter().map(known))
+            .chain(counts)
+            .chain([col(ESTIMATED)])
+            .collect();
         let frame = DataFrame::new(self.rows.len(), columns)?
             .lazy()
             .group_by_stable([keys.clone(), vec![col("tasks")]].concat())
@@ -233,18 +245,22 @@ fn values(frame: &DataFrame) -> Result<Table> {
     })
 }
 
-/// With numbers as the report writes them. The first `keys` columns are the groups'.
-fn worded(Table { header, rows }: Table, keys: usize) -> document::Table {
+/// With numbers as the report writes them. The first `keys` columns are the groups', and `estimated` is by row.
+fn worded(Table { header, rows }: Table, keys: usize, estimated: &[bool]) -> document::Table {
     let words = Lang::En.words();
-    let cell = |(column, value): (usize, Value)| match value {
+    let cell = |column: usize, value: Value, is_estimate: bool| match value {
         Value::Null => Cell::unknown(),
         Value::String(text) => Cell::text(text),
         Value::Number(number) if column >= keys && number.is_f64() => {
-            words.amount_cell(Metric::scale_of_column(&header[column]), number.as_f64(), None)
+            let scale = Metric::scale_of_column(&header[column]);
+            words.amount_cell(scale, number.as_f64(), None).estimated_if(is_estimate, scale)
         }
         Value::Number(number) => Cell::number(number.as_f64(), |number| number.to_string()),
         other => Cell::text(other.to_string()),
     };
-    let rows = rows.into_iter().map(|row| row.into_iter().enumerate().map(cell).collect()).collect();
+    let row = |(values, &is_estimate): (Vec<Value>, &bool)| {
+        values.into_iter().enumerate().map(|(column, value)| cell(column, value, is_estimate)).collect()
+    };
+    let rows = rows.into_iter().zip(estimated).map(row).collect();
     document::Table { title: String::new(), columns: header, rows }
 }

@@ -29,7 +29,7 @@ const SECOND_PRICE: &str = "def price(amount, rate):\n    product = rate * amoun
 const SECOND_TOTAL: &str = "from lib import price\n\n\ndef total():\n    return price(1, 2)\n";
 
 /// Stage 2 changes a signature that stage 1 wrote a caller of, and stage 3 asks a question.
-fn shop() -> Project {
+pub(crate) fn shop() -> Project {
     let project = Project::empty();
     project.write("repo/app.py", "def greet(name):\n    return name\n");
     project.write("tasks/shop/task.yaml", TASK);
@@ -75,7 +75,7 @@ fn write(path: &str, content: &str) -> Answer {
 }
 
 /// Completes stages 1 and 3, and forgets the caller in stage 2.
-fn forgetful(request: &Request) -> Answer {
+pub(crate) fn forgetful(request: &Request) -> Answer {
     let stage = stage_of(request);
     let answer = ["Priced.", "Rated.", "Root cause: app.py::greet"][stage - 1];
     match (request.role(), stage, turn_in_stage(request)) {

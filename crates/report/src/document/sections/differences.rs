@@ -48,11 +48,13 @@ fn behind(subject: Subject, contrast: &Contrast, only: Only) -> Selection {
 }
 
 fn difference(subject: Subject, contrast: &Contrast, paired: Option<Paired>, only: Only) -> Cell {
+    let scale = contrast.metric.scale();
     let value = paired.map(|it| it.difference);
     let interval = contrast.adjusted_interval.filter(|_| matches!(only, Only::Paired));
     subject
         .words
-        .difference_cell(contrast.metric.scale(), value, interval)
+        .difference_cell(scale, value, interval)
+        .estimated_if(subject.has_estimated_tokens(&[&contrast.a, &contrast.b]), scale)
         .behind(behind(subject, contrast, only))
 }
 
@@ -69,7 +71,7 @@ fn table(subject: Subject, pair: &[&Contrast]) -> Table {
         let Contrast { paired, both_completed, metric, .. } = **contrast;
         let episodes = || behind(subject, contrast, Only::Paired);
         let mean = |arm: &str, of: fn(Paired) -> f64| {
-            words.amount_cell(metric.scale(), paired.map(of), None).behind(episodes().of_arm(arm))
+            subject.amount_cell(arm, metric.scale(), paired.map(of), None).behind(episodes().of_arm(arm))
         };
         let completed_tasks = both_completed.map_or(0, |both| both.tasks) as f64;
         vec![

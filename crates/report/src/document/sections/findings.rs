@@ -14,8 +14,8 @@ pub(super) fn of_pair<'a>(subject: Subject<'a>, decision: &Decision) -> impl Ite
 pub(super) fn on_process(subject: Subject, decision: &Decision) -> Vec<String> {
     let words = subject.words;
     let sentence = |contrast: &Contrast| {
-        let means =
-            |it: Paired| [it.mean_a, it.mean_b].map(|mean| words.amount(contrast.metric.scale(), mean));
+        let mean = |arm, mean| subject.amount_cell(arm, contrast.metric.scale(), Some(mean), None).text;
+        let means = |it: Paired| [mean(&contrast.a, it.mean_a), mean(&contrast.b, it.mean_b)];
         let both = match contrast.both_completed {
             Some(completed) => {
                 let [mean_a, mean_b] = means(completed);

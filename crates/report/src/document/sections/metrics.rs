@@ -89,13 +89,7 @@ fn table(subject: Subject, title: &str, metrics: &[Metric]) -> Table {
 }
 
 pub(super) fn cell(subject: Subject, summary: &Summary, metric: Metric) -> Cell {
-    let estimate = summary.metrics.get(&metric);
-    let interval = estimate.and_then(|estimate| estimate.interval.ok());
-    let mut cell =
-        subject.words.amount_cell(metric.scale(), estimate.map(|estimate| estimate.mean), interval);
-    if let (Some(estimate), Metric::TotalTokens | Metric::Cost) = (estimate, metric) {
-        cell.text.insert_str(0, subject.estimate_sign(&[&summary.arm], estimate.mean));
-    }
+    let cell = subject.mean_cell(&summary.arm, metric, summary.metrics.get(&metric));
     cell.behind(behind(subject, summary, Some(metric)))
 }
 
@@ -143,11 +137,11 @@ fn completion_against_cost(subject: Subject) -> Option<Figure> {
     let (spent, title) =
         if priced { (Metric::Cost, "figure.cost") } else { (Metric::TotalTokens, "figure.tokens") };
     let point = |summary: &&Summary| {
-        let x = summary.metrics.get(&spent)?.mean;
+        let x = cell(subject, summary, spent);
         let y = cell(subject, summary, Metric::Completion);
-        let description = words.list([&subject.arm(&summary.arm), &y.text, &words.amount(spent.scale(), x)]);
+        let description = words.list([&subject.arm(&summary.arm), &y.text, &x.text]);
         let series = subject.arms().iter().position(|arm| arm.name == summary.arm)?;
-        Some(Point { series, x, y, description, line: 0 })
+        Some(Point { series, x: x.value()?, y, description, line: 0 })
     };
     let chart = |summaries: &[&Summary]| Chart {
         title: words.name("phase", summaries[0].suite),
@@ -174,7 +168,10 @@ pub(super) fn tokens_by_role(subject: Subject) -> Vec<Block> {
         };
         let mean = |scale, total: Option<f64>| {
             let mean = total.filter(|_| role.episodes > 0).map(|total| total / role.episodes as f64);
-            words.amount_cell(scale, mean, None).behind(episodes.clone())
+            words
+                .amount_cell(scale, mean, None)
+                .estimated_if(role.is_estimate, scale)
+                .behind(episodes.clone())
         };
         let tokens = |total: u64| mean(Scale::Tokens, Some(total as f64));
         vec![

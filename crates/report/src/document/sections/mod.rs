@@ -19,7 +19,7 @@ mod warnings;
 
 use std::collections::BTreeSet;
 
-use phasebench_analysis::{Findings, Run, Scale};
+use phasebench_analysis::{Estimate, Findings, Interval, Metric, Run, Scale};
 use phasebench_trace::{Arm, Suite};
 
 use super::{Block, Cell, Document, Only, Section, Selection, Words, say};
@@ -189,16 +189,24 @@ impl<'a> Subject<'a> {
         arm.map_or_else(|| name.to_owned(), |arm| arm_label(arm, self.words))
     }
 
-    /// What stands before tokens, or their price, where some of those of `arms` are estimates. Free stays free.
-    fn estimate_sign(self, arms: &[&str], value: f64) -> &'static str {
-        let mut episodes = self.run.episodes.iter().filter(|episode| arms.contains(&episode.arm.as_str()));
-        let is_estimate = episodes.any(|it| it.scored.numbers.tokens_estimated == Some(true));
-        if is_estimate && value != 0.0 { "≈" } else { "" }
+    fn has_estimated_tokens(self, arms: &[&str]) -> bool {
+        self.run.episodes.iter().any(|it| it.has_estimated_tokens() && arms.contains(&it.arm.as_str()))
+    }
+
+    /// One of an arm's own figures.
+    fn amount_cell(self, arm: &str, scale: Scale, value: Option<f64>, interval: Option<Interval>) -> Cell {
+        self.words.amount_cell(scale, value, interval).estimated_if(self.has_estimated_tokens(&[arm]), scale)
+    }
+
+    fn mean_cell(self, arm: &str, metric: Metric, estimate: Option<&Estimate>) -> Cell {
+        let interval = estimate.and_then(|it| it.interval.ok());
+        self.amount_cell(arm, metric.scale(), estimate.map(|it| it.mean), interval)
     }
 
     /// An amount that is worked out from what `arms` spent.
     fn cost(self, arms: &[&str], scale: Scale, value: f64) -> String {
-        format!("{}{}", self.estimate_sign(arms, value), self.words.cost(scale, value))
+        let cell = Cell::number(Some(value), |value| self.words.cost(scale, value));
+        cell.estimated_if(self.has_estimated_tokens(arms), scale).text
     }
 
     fn arm_labels(self) -> Vec<String> {

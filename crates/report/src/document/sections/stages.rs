@@ -51,9 +51,7 @@ pub(super) fn shares(subject: Subject) -> Option<Table> {
 }
 
 fn cell(subject: Subject, summary: &StageSummary, metric: Metric) -> Cell {
-    let estimate = summary.metrics.get(&metric);
-    let interval = estimate.and_then(|it| it.interval.ok());
-    let cell = subject.words.amount_cell(metric.scale(), estimate.map(|it| it.mean), interval);
+    let cell = subject.mean_cell(&summary.arm, metric, summary.metrics.get(&metric));
     cell.behind(Selection { metric: Some(metric), ..behind(subject, summary) })
 }
 

@@ -65,7 +65,8 @@ function turnView(turn, pane) {
   const details = [
     turn.lane && say("view.lane", { lane: turn.lane }),
     turn.model !== pane.episode.arm.model && turn.model,
-    turn.tokens !== null && say("view.tokens", { tokens: whole(turn.tokens) }),
+    turn.tokens !== null &&
+      say("view.tokens", { tokens: (turn.tokens_estimated ? "≈" : "") + whole(turn.tokens) }),
   ];
   return pane.anchor(
     `turn-${turn.number}`,
