@@ -31,8 +31,10 @@ fn the_report_marks_just_the_arm_and_the_role_whose_usage_is_estimated() {
     for text in ["The run spent ≈$", "(react: $", "plan-execute: ≈$", "An episode cost $", "and ≈$"] {
         assert!(report.contains(text), "{text} in {report}");
     }
-    let decision = project.read("out/figures/decision.svg");
-    assert!(decision.contains(" $") && decision.contains("≈$"), "{decision}");
+    let decision = report.lines().find(|line| line.contains("| Undecided |")).unwrap();
+    for text in [decision, &project.read("out/figures/decision.svg")] {
+        assert!(text.contains(" $") && text.contains("≈$"), "{text}");
+    }
     for (heading, row, expected) in [
         ("Which arm to use", "| Undecided |", 1),
         ("By suite and arm", "| react |", 0),
