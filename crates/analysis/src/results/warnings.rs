@@ -143,15 +143,11 @@ fn floors_and_ceilings(results: &Results, summaries: &[Summary], suite: Suite) -
 }
 
 fn about_arm(results: &Results, arm: &Arm) -> impl Iterator<Item = Warning> {
-    let count = |holds: fn(&Numbers) -> bool| {
-        results
-            .episodes_of(arm)
-            .filter(|episode| !episode.is_error() && holds(&episode.scored.numbers))
-            .count()
-    };
+    let scored = || results.episodes_of(arm).filter(|episode| !episode.is_error());
+    let count = |holds: fn(&Numbers) -> bool| scored().filter(|it| holds(&it.scored.numbers)).count();
     let fallbacks = count(|numbers| numbers.plan_fallbacks > Some(0));
     let planned = count(|numbers| numbers.plan_steps > Some(0) || numbers.plan_fallbacks > Some(0));
-    let estimated = count(|numbers| numbers.tokens_estimated == Some(true));
+    let estimated = scored().filter(|it| it.has_estimated_tokens()).count();
     // That a script's tokens are estimates says nothing of a provider, and the tables mark them anyway.
     let misses_usage = estimated > 0 && !arm.scripted;
     let remembers = arm.options.get("memory").is_some_and(|setting| setting != false);

@@ -51,11 +51,8 @@ fn difference(subject: Subject, contrast: &Contrast, paired: Option<Paired>, onl
     let scale = contrast.metric.scale();
     let value = paired.map(|it| it.difference);
     let interval = contrast.adjusted_interval.filter(|_| matches!(only, Only::Paired));
-    subject
-        .words
-        .difference_cell(scale, value, interval)
-        .estimated_if(subject.has_estimated_tokens(&[&contrast.a, &contrast.b]), scale)
-        .behind(behind(subject, contrast, only))
+    let cell = subject.words.difference_cell(scale, value, interval);
+    subject.marked(&[&contrast.a, &contrast.b], scale, cell).behind(behind(subject, contrast, only))
 }
 
 fn scope(subject: Subject, contrast: &Contrast) -> String {

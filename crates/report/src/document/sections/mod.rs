@@ -19,7 +19,7 @@ mod warnings;
 
 use std::collections::BTreeSet;
 
-use phasebench_analysis::{Estimate, Findings, Interval, Metric, Run, Scale};
+use phasebench_analysis::{Episode, Estimate, Findings, Interval, Metric, Run, Scale};
 use phasebench_trace::{Arm, Suite};
 
 use super::{Block, Cell, Document, Only, Section, Selection, Words, say};
@@ -189,13 +189,15 @@ impl<'a> Subject<'a> {
         arm.map_or_else(|| name.to_owned(), |arm| arm_label(arm, self.words))
     }
 
-    fn has_estimated_tokens(self, arms: &[&str]) -> bool {
-        self.run.episodes.iter().any(|it| it.has_estimated_tokens() && arms.contains(&it.arm.as_str()))
+    /// Marks a figure of `arms` if it is an estimate. Only those of usage are worth a search of the episodes.
+    fn marked(self, arms: &[&str], scale: Scale, cell: Cell) -> Cell {
+        let is_estimate = |it: &Episode| it.has_estimated_tokens() && arms.contains(&it.arm.as_str());
+        cell.estimated_if(scale.is_usage() && self.run.episodes.iter().any(is_estimate), scale)
     }
 
     /// One of an arm's own figures.
     fn amount_cell(self, arm: &str, scale: Scale, value: Option<f64>, interval: Option<Interval>) -> Cell {
-        self.words.amount_cell(scale, value, interval).estimated_if(self.has_estimated_tokens(&[arm]), scale)
+        self.marked(&[arm], scale, self.words.amount_cell(scale, value, interval))
     }
 
     fn mean_cell(self, arm: &str, metric: Metric, estimate: Option<&Estimate>) -> Cell {
@@ -206,7 +208,7 @@ impl<'a> Subject<'a> {
     /// An amount that is worked out from what `arms` spent.
     fn cost(self, arms: &[&str], scale: Scale, value: f64) -> String {
         let cell = Cell::number(Some(value), |value| self.words.cost(scale, value));
-        cell.estimated_if(self.has_estimated_tokens(arms), scale).text
+        self.marked(arms, scale, cell).text
     }
 
     fn arm_labels(self) -> Vec<String> {
